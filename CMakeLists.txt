@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.21)
+project(stowage VERSION 0.1.0 LANGUAGES C)
+
+option(BUILD_TESTING "Build the tests" ON)
+option(STOWAGE_WERROR "Treat warnings as errors" OFF)
+set(STOWAGE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_definitions(_GNU_SOURCE STOWAGE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
+                    -Wformat=2 -Wvla)
+add_link_options(LINKER:--as-needed)
+if(STOWAGE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(STOWAGE_SANITIZE)
+  add_compile_options(-fsanitize=${STOWAGE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${STOWAGE_SANITIZE})
+endif()
+
+# Headers are named from their library's folder: "base/arena.h", "proto/topics.h".
+include_directories(common ${PROJECT_SOURCE_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# stowage_library(NAME [USES stowage libraries] [PACKAGES pkg-config modules])
+# Makes stowage_NAME from every source under the current folder but main.c.
+function(stowage_library name)
+  cmake_parse_arguments(ARG "" "" "USES;PACKAGES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(stowage_${name} STATIC ${sources})
+  list(TRANSFORM ARG_USES PREPEND stowage_)
+  target_link_libraries(stowage_${name} PUBLIC ${ARG_USES})
+  foreach(package ${ARG_PACKAGES})
+    pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET GLOBAL ${package})
+    target_link_libraries(stowage_${name} PUBLIC PkgConfig::${package})
+  endforeach()
+  # A library outside common/ is named from its parent too: "launcher/claim.h".
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH parent)
+  target_include_directories(stowage_${name} PUBLIC ${parent})
+endfunction()
+
+# stowage_program(PROGRAM LIBRARY): the folder's main.c on top of its library.
+function(stowage_program program library)
+  add_executable(${program} main.c)
+  target_link_libraries(${program} PRIVATE stowage_${library})
+endfunction()
+
+file(GLOB parts CONFIGURE_DEPENDS common/*/CMakeLists.txt proto/CMakeLists.txt
+     services/*/CMakeLists.txt compose/sandbox/CMakeLists.txt)
+foreach(part ${parts})
+  cmake_path(GET part PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,1 @@
+stowage_library(support USES base PACKAGES cmocka)
