@@ -1,0 +1,16 @@
+/* json.h - JSON to and from the document tree. Errors are ERROR_INVALID and name the line. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "document/document.h"
+
+/* Exactly one value. */
+MUST_USE bool json_parse(struct arena *arena, const char *text, size_t length, struct doc **out,
+                         struct error *err);
+
+void json_write(struct buffer *out, const struct doc *doc);
+void json_write_indented(struct buffer *out, const struct doc *doc);
+/* A quoted and escaped string. */
+void json_write_string(struct buffer *out, const char *text);
+char *json_text(struct arena *arena, const struct doc *doc);

@@ -1,0 +1,40 @@
+/* message.h - an HTTP request and its reply, as plain data that a core can make and read. */
+#pragma once
+
+#include "base/error.h"
+#include "base/list.h"
+
+struct http_header {
+    const char *name;
+    const char *value;
+};
+
+struct http_headers {
+    LIST_OF(struct http_header);
+};
+
+/* Who answers. The shell adds the address and the credentials, so no core holds a secret. */
+enum http_peer {
+    HTTP_PEER_URL,        /* `target` is a whole URL, fetched without credentials */
+    HTTP_PEER_KUBERNETES, /* `target` is a path and query on the API server */
+    HTTP_PEER_AWS,        /* `target` is a path on the endpoint of `aws_service` */
+};
+
+struct http_request {
+    enum http_peer peer;
+    const char *aws_service; /* "ec2", "sqs", ... */
+    const char *method;
+    const char *target;
+    struct http_headers headers;
+    const char *body;
+    size_t body_length;
+    int64_t timeout_ms; /* for the whole exchange; 0 means 30 s */
+    bool streamed;      /* deliver a 2xx body as it comes, as a watch needs */
+};
+
+struct http_reply {
+    int status;           /* 0 when there was no whole reply: see `failure` */
+    struct error failure; /* ERROR_RETRY if the request was never sent, else ERROR_UNKNOWN */
+    const char *body;     /* followed by a NUL */
+    size_t body_length;
+};

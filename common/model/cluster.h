@@ -1,0 +1,27 @@
+/* cluster.h - everything in Kubernetes that bears on a plan, at one moment.
+ *
+ * It only points at its objects, which belong to whoever read them and never change once read.
+ */
+#pragma once
+
+#include "model/node.h"
+#include "model/pod.h"
+
+struct daemon_set {
+    const char *name;
+    const struct pod_shape *shape; /* requests from a live pod if there is one */
+};
+
+struct cluster_namespace {
+    const char *name;
+    struct labels labels; /* with kubernetes.io/metadata.name */
+};
+
+struct cluster {
+    LIST(const struct pod *) pods; /* unfinished ones */
+    LIST(const struct node *) nodes;
+    LIST(struct daemon_set) daemon_sets;
+    LIST(struct cluster_namespace) namespaces; /* every one that a pod is in */
+    LIST(const struct node_pool *) pools;
+    LIST(const struct node_class *) node_classes;
+};

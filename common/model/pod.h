@@ -1,0 +1,81 @@
+/* pod.h - what scheduling needs to know of a pod.
+ *
+ * Replicas share one shape, so 150,000 pods cost little more than their names.
+ */
+#pragma once
+
+#include "model/requirement.h"
+#include "model/resources.h"
+#include "model/taint.h"
+
+struct node_preference {
+    int32_t weight;
+    struct requirements requirements;
+};
+
+/* One term of pod affinity or anti-affinity. */
+struct affinity_term {
+    const char *topology_key;
+    struct selector selector;  /* matchLabelKeys and mismatchLabelKeys are folded in */
+    struct strings namespaces; /* the pod's own, when the term names none and has no selector */
+    struct selector namespace_selector;
+    int32_t weight; /* 0 when required */
+};
+
+struct affinity_terms {
+    LIST_OF(struct affinity_term);
+};
+
+struct spread {
+    const char *topology_key;
+    struct selector selector; /* matchLabelKeys is folded in */
+    int32_t max_skew;
+    int32_t min_domains; /* 1 when unset */
+    bool required;       /* DoNotSchedule */
+    bool honor_node_affinity;
+    bool honor_taints;
+};
+
+struct host_port {
+    const char *ip; /* "" for every address */
+    const char *protocol;
+    int32_t port;
+};
+
+struct pod_shape {
+    const char *namespace;
+    struct labels labels;
+    struct resources requests; /* effective, with one of `pods` */
+    struct requirements node_selector;
+    struct node_terms node_affinity;
+    LIST(struct node_preference) node_preferences;
+    struct tolerations tolerations; /* without those that steering adds */
+    struct affinity_terms affinity;
+    struct affinity_terms anti_affinity;
+    LIST(struct spread) spreads;
+    LIST(struct host_port) host_ports;
+    int32_t priority;
+    int32_t deletion_cost;
+    const char *unplannable; /* why no node may be bought for it, or NULL */
+};
+
+/* What a pod's volumes ask of its node. */
+struct pod_volumes {
+    LIST(struct node_terms) topologies; /* all must hold */
+    struct resources attachments;       /* by CSI driver, as in a node's `attachment_limits` */
+    const char *unplannable;            /* a claim that is missing, lost or unbound; or NULL */
+};
+
+struct pod {
+    const char *name;
+    const struct pod_shape *shape;
+    const struct pod_volumes *volumes; /* NULL when it has none */
+    const char *node_name;             /* NULL while pending */
+    const char *pinned;                /* what forbids evicting it (a mark, a PDB), or NULL */
+    bool node_bound;                   /* a DaemonSet's or a static pod: it ends with its node */
+    bool terminating; /* holds its room, but needs no other and counts for no spread */
+};
+
+/* Whether nodeSelector and required node affinity accept these labels. */
+bool pod_shape_selects(const struct pod_shape *shape, const struct labels *node_labels);
+bool host_ports_clash(const struct host_port *a, const struct host_port *b);

@@ -1,0 +1,48 @@
+/* requirement.h - conditions on labels: node selectors, pool requirements and label selectors. */
+#pragma once
+
+#include "model/labels.h"
+
+enum requirement_operator {
+    REQUIREMENT_IN,
+    REQUIREMENT_NOT_IN,
+    REQUIREMENT_EXISTS,
+    REQUIREMENT_DOES_NOT_EXIST,
+    REQUIREMENT_GT,
+    REQUIREMENT_GTE,
+    REQUIREMENT_LT,
+    REQUIREMENT_LTE,
+};
+
+struct requirement {
+    const char *key; /* on node labels, aliases are already rewritten */
+    enum requirement_operator op;
+    struct strings values;
+    int64_t number;     /* the value of a comparison */
+    int32_t min_values; /* pools only; 0 when unset */
+};
+
+/* All must hold. A nodeSelector or matchLabels entry is an In with one value. */
+struct requirements {
+    LIST_OF(struct requirement);
+};
+
+/* One must hold; no terms at all means no restriction. */
+struct node_terms {
+    LIST_OF(struct requirements);
+};
+
+/* As in Kubernetes, an absent selector matches nothing and an empty one everything. */
+struct selector {
+    bool present;
+    struct requirements requirements;
+};
+
+/* `value` is NULL when the label is absent. */
+bool requirement_holds(const struct requirement *requirement, const char *value);
+bool requirements_match(const struct requirements *requirements, const struct labels *labels);
+bool node_terms_match(const struct node_terms *terms, const struct labels *labels);
+bool selector_matches(const struct selector *selector, const struct labels *labels);
+
+/* For people: "kubernetes.io/arch in (arm64)". */
+const char *requirement_describe(struct arena *arena, const struct requirement *requirement);

@@ -1,0 +1,69 @@
+/* supply.h - every node that could be bought, and what each costs under the policy.
+ *
+ * This is all that the planner knows of pools, catalogs and policies: a list of options with
+ * sizes, labels and costs, and linear caps on how much of them may be taken.
+ */
+#pragma once
+
+#include "model/cluster.h"
+
+/* A limit on a sum over nodes: a pool's CPUs, a reservation's instances, the cluster's dollars. */
+struct supply_cap {
+    const char *description; /* "pool default's limit of 100 CPUs" */
+    int64_t limit;           /* for existing and new nodes together */
+};
+
+struct cap_use {
+    uint32_t cap; /* index into supply.caps */
+    int64_t amount;
+};
+
+/* What running one node takes. */
+struct node_charge {
+    int64_t price_microusd_per_hour; /* list price */
+    int64_t cost_microusd_per_hour;  /* what the policy minimises; above 0 for every option */
+    LIST(struct cap_use) caps;
+};
+
+/* What options that differ only in zone, capacity type or custom labels have in common. */
+struct machine {
+    const struct node_pool *pool;
+    const struct instance_type *type;
+    const char *pool_name;
+    const char *type_name;
+    int32_t weight;
+    struct taints taints; /* without start-up taints */
+    struct resources capacity;
+    struct resources allocatable; /* before DaemonSets */
+    struct resources attachment_limits;
+    const struct requirements *pool_requirements; /* for their minValues */
+    bool opt_in; /* flex, burstable or metal that the pool does not ask for: a pod must */
+};
+
+struct launch_option {
+    const struct machine *machine;
+    const char *zone;
+    const char *capacity_type;
+    struct labels labels; /* all that the initialised node will have, but its hostname */
+    struct node_charge charge;
+    bool barred; /* out of capacity for now: it makes a topology domain but cannot be bought */
+};
+
+/* What the policy makes of a node that exists. */
+struct node_appraisal {
+    struct node_charge charge;
+    bool priced; /* false for a type that the catalog lacks: such a node is never removed */
+    int32_t weight;
+    bool any_saving;        /* `cheapest`: no minimum saving, and evictions are free */
+    bool merge_equal_price; /* by its pool's annotation */
+};
+
+struct supply {
+    LIST(struct launch_option) options; /* those of one machine are adjacent */
+    LIST(struct supply_cap) caps;
+    struct node_appraisal *appraisals; /* one for each of cluster.nodes, in order */
+    struct strings notes;              /* why a pool offers nothing, for pods' reasons */
+};
+
+/* Whether the pod asks for this opt-in machine by type, family, size, mode or category. */
+bool supply_pod_opts_in(const struct pod_shape *shape, const struct launch_option *option);

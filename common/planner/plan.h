@@ -1,0 +1,53 @@
+/* plan.h - the cluster as the planner would leave it.
+ *
+ * A plan lives in one arena, and points into the cluster and the supply it was made from.
+ */
+#pragma once
+
+#include "model/supply.h"
+
+struct pod_list {
+    LIST_OF(const struct pod *);
+};
+
+struct plan_node {
+    const char *name;
+    const struct node *existing;        /* NULL for a new node */
+    const struct launch_option *option; /* NULL for an existing one */
+    const struct node_charge *charge;
+    struct pod_list pods;  /* all that end up here, but for node-bound and terminating ones */
+    size_t staying_count;  /* the first so many of `pods` are here already */
+    struct resources used; /* with DaemonSets */
+    /* Other options of the same pool, zone and capacity type that hold the same pods under the same
+     * rules, cheapest first. Filled in when settings.alternatives asks, or minValues does. */
+    LIST(const struct launch_option *) alternatives;
+};
+
+struct plan_refusal {
+    const struct pod *pod;
+    const char *reason; /* names the figure, port or label at fault */
+};
+
+struct plan_move {
+    const struct pod *pod;
+    size_t to; /* index into plan.nodes */
+};
+
+/* One step of consolidation: launch these, then drain those. */
+struct plan_replacement {
+    LIST(const struct node *) removed;
+    LIST(size_t) added; /* indexes into plan.nodes */
+    LIST(struct plan_move) moves;
+    int64_t saving_microusd_per_hour; /* at list price */
+};
+
+struct plan {
+    LIST(struct plan_node) nodes; /* the whole cluster afterwards, without leaving nodes */
+    LIST(struct plan_refusal) unschedulable;
+    LIST(struct plan_replacement) replacements; /* in the order to carry them out */
+    int64_t price_microusd_per_hour;
+    int64_t current_price_microusd_per_hour;
+    int64_t lower_bound_microusd_per_hour; /* on list price, for the pods placed */
+    bool proven_optimal;
+    uint64_t work_done; /* as settings.work_limit counts it */
+};
