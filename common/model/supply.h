@@ -5,7 +5,10 @@
  */
 #pragma once
 
+#include "model/bar.h"
 #include "model/cluster.h"
+#include "model/node_size.h"
+#include "model/policy.h"
 
 /* A limit on a sum over nodes: a pool's CPUs, a reservation's instances, the cluster's dollars. */
 struct supply_cap {
@@ -28,6 +31,7 @@ struct node_charge {
 /* What options that differ only in zone, capacity type or custom labels have in common. */
 struct machine {
     const struct node_pool *pool;
+    const struct node_class *node_class; /* NULL for AL2023's defaults */
     const struct instance_type *type;
     const char *pool_name;
     const char *type_name;
@@ -44,7 +48,8 @@ struct launch_option {
     const struct machine *machine;
     const char *zone;
     const char *capacity_type;
-    struct labels labels; /* all that the initialised node will have, but its hostname */
+    const struct offering *offering; /* for a reservation, the on-demand one */
+    struct labels labels;            /* all that the initialised node will have, but its hostname */
     struct node_charge charge;
     bool barred; /* out of capacity for now: it makes a topology domain but cannot be bought */
 };
@@ -64,6 +69,19 @@ struct supply {
     struct node_appraisal *appraisals; /* one for each of cluster.nodes, in order */
     struct strings notes;              /* why a pool offers nothing, for pods' reasons */
 };
+
+struct supply_inputs {
+    const struct cluster
+        *cluster; /* a node class with subnets in its status has only their zones */
+    const struct catalog *catalog;
+    struct policy policy;
+    struct bars bars;             /* those in force */
+    struct learned_sizes learned; /* of nodes that are gone; the cluster's own are observed here */
+    struct node_size_settings sizing;
+};
+
+/* The result points into the cluster and the catalog. A pool that offers nothing gets a note. */
+void supply_build(struct arena *arena, const struct supply_inputs *inputs, struct supply *supply);
 
 /* Whether the pod asks for this opt-in machine by type, family, size, mode or category. */
 bool supply_pod_opts_in(const struct pod_shape *shape, const struct launch_option *option);

@@ -1,0 +1,53 @@
+/* node_size.h - how much a node of some type and class will hold, before it exists.
+ *
+ * The rules are Karpenter's: allocatable is capacity less the kubelet's reservations and its
+ * eviction threshold.
+ */
+#pragma once
+
+#include "model/catalog.h"
+#include "model/resources.h"
+
+struct node_class;
+
+/* A zeroed one gives the defaults. */
+struct node_size_settings {
+    double vm_memory_overhead; /* the share that the kernel never sees; 0 means 0.075 */
+    int64_t reserved_enis;     /* network interfaces that hold no pods */
+};
+
+struct node_size {
+    struct resources capacity; /* its `pods` is the kubelet's maxPods */
+    struct resources allocatable;
+    struct resources attachment_limits; /* by CSI driver */
+    bool usable;                        /* false when the reservations exceed the capacity */
+};
+
+/* The memory capacity that a real node had. It replaces the estimate for its type and class. */
+struct learned_size {
+    const char *type_name;
+    const char *node_class; /* NULL or "" for a node of no class, which speaks for every class */
+    int64_t memory_bytes;
+};
+
+struct learned_sizes {
+    LIST_OF(struct learned_size);
+};
+
+/* A NULL class has AL2023's defaults, and NULL settings theirs. `memory_bytes` is a capacity that
+ * was seen, or 0 to estimate it. */
+struct node_size node_size_estimate(struct arena *arena, const struct instance_type *type,
+                                    const struct node_class *node_class,
+                                    const struct node_size_settings *settings,
+                                    int64_t memory_bytes);
+
+struct cluster;
+
+/* Adds what the cluster's Ready nodes show, keeping the smallest for each type and class. Names are
+ * copied into the arena. Returns whether anything changed. */
+bool learned_sizes_observe(struct arena *arena, struct learned_sizes *sizes,
+                           const struct cluster *cluster);
+
+/* 0 when nothing was learned. `sizes` may be NULL. */
+int64_t learned_sizes_find(const struct learned_sizes *sizes, const char *type_name,
+                           const char *node_class);
