@@ -1,0 +1,85 @@
+# shellcheck shell=bash
+# tools.sh - finds the programs that the demo and the tests need, and installs what is missing.
+#
+# A program on PATH is used as it is. Libraries and small tools come from apt; the Kubernetes control
+# plane and the test peers, which Debian lacks, come from conda-forge into the user's cache.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+TOOL_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/stowage
+PATH=$PATH:$TOOL_CACHE/control-plane/bin:$TOOL_CACHE/test-tools/bin
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+    say "${0##*/}: $*"
+    exit 1
+}
+
+have() {
+    local program
+    for program; do
+        command -v "$program" >/dev/null || return 1
+    done
+}
+
+# The packages that compose/packages.txt lists for the given purposes.
+packages_for() {
+    local purpose
+    for purpose; do
+        sed -n "s/^$purpose: *//p" "$ROOT/compose/packages.txt"
+    done | xargs
+}
+
+# install_packages PURPOSE...
+install_packages() {
+    local package missing=() as_root=()
+    if ! have dpkg-query apt-get; then
+        say "Not Debian or Ubuntu: assuming the equivalents of $(packages_for "$@")"
+        return
+    fi
+    for package in $(packages_for "$@"); do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        have sudo || die "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "Installing with apt: ${missing[*]}"
+    "${as_root[@]}" apt-get -qq update >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# install_from_conda PURPOSE PROGRAM...: fails when a program is missing and cannot be had.
+install_from_conda() {
+    local purpose=$1 client packages
+    shift
+    have "$@" && return
+    read -ra packages <<<"$(packages_for "$purpose")"
+    for client in micromamba mamba conda; do
+        have "$client" || continue
+        say "Installing with $client into $TOOL_CACHE/$purpose: ${packages[*]}"
+        mkdir -p "$TOOL_CACHE"
+        rm -rf "${TOOL_CACHE:?}/$purpose"
+        "$client" create -q -y -p "$TOOL_CACHE/$purpose" --override-channels -c conda-forge \
+            "${packages[@]}" >&2 && have "$@" && return
+    done
+    say "Missing: put $* on PATH, or install micromamba, mamba or conda,"
+    say "through which ${packages[*]} will be fetched from conda-forge."
+    return 1
+}
+
+install_control_plane() {
+    install_from_conda control-plane etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
+}
+
+# build PRESET [TARGET...]
+build() {
+    local preset=$1 generator=()
+    shift
+    [[ -f $ROOT/build/$preset/CMakeCache.txt ]] || generator=(-G Ninja)
+    (cd "$ROOT" && cmake --preset "$preset" "${generator[@]}" >/dev/null &&
+        cmake --build --preset "$preset" -j "$(nproc)" ${1:+--target} "$@")
+}
