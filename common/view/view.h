@@ -1,0 +1,116 @@
+/* view.h - a mirror of one cluster, kept up to date by the watcher's updates. No I/O.
+ *
+ * Objects keep their Kubernetes shape, trimmed (trim.h). A pod is a small record and a shape that
+ * it shares with every pod that is interchangeable with it. Finished pods are not in the view.
+ *
+ * Every pointer is good until the next view_apply; a capture (capture.h) outlives that. All
+ * iteration is in an order that depends only on the updates applied.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/map.h"
+#include "document/document.h"
+#include "kube/kind.h"
+#include "proto/cluster.h"
+
+/* A moment in one watcher's history. Revisions of different epochs cannot be compared. */
+struct view_position {
+    uint64_t epoch;
+    uint64_t revision;
+};
+
+struct view_object {
+    struct kube_ref ref;
+    const char *key; /* "name", or "namespace/name" */
+    const char *resource_version;
+    const struct doc *doc;
+    uint64_t added_revision;
+    uint64_t changed_revision; /* of the last change to more than its resourceVersion */
+};
+
+struct view_pods {
+    struct view_pod *first;
+    size_t count;
+};
+
+struct view_shape {
+    uint64_t id;           /* a hash of the document: the same from every watcher */
+    const struct doc *doc; /* a Pod with no name, node or status; it has the owner and volumes */
+    bool node_bound;       /* a DaemonSet's or a static pod */
+    struct view_pods pods; /* for VIEW_EACH_OF_SHAPE */
+};
+
+struct view_pod {
+    struct kube_ref ref;
+    const char *key; /* "namespace/name" */
+    const struct view_shape *shape;
+    const char *node_name; /* NULL until it is bound */
+    struct strings holds;  /* the values of the steering tolerations that it has been given */
+    int64_t created_unix_ms;
+    int64_t started_unix_ms;  /* status.startTime, or 0 */
+    int64_t deletion_unix_ms; /* deletionTimestamp, which is when its grace ends; or 0 */
+    bool running;
+    bool ready;
+    bool unschedulable; /* the scheduler has tried it and found no node */
+    bool nominated;     /* it is preempting others */
+    bool gated;
+    struct view_pod *next_on_node, *next_of_shape;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `pod` is a declared name. */
+/* A NULL node name gives the pods that are not bound. */
+#define VIEW_EACH_ON_NODE(pod, view, node_name)                                                    \
+    for (const struct view_pod *pod = view_pods_on((view), (node_name)).first; pod;                \
+         pod = pod->next_on_node)
+#define VIEW_EACH_OF_SHAPE(pod, shape)                                                             \
+    for (const struct view_pod *pod = (shape)->pods.first; pod; pod = pod->next_of_shape)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+struct view_change {
+    enum kube_kind kind;
+    const char *key;
+    bool removed;
+    const char *node_name; /* pods only: where it is, or was when removed; NULL if not bound */
+};
+
+struct view_changes {
+    LIST_OF(struct view_change);
+};
+
+struct view *view_new(void);
+/* Every capture must have been released. */
+void view_free(struct view *view);
+
+/* Applies a snapshot, or the update that follows the last. Fails, changing nothing, on one that
+ * does not follow or is malformed; the view is then not whole until the next snapshot. */
+MUST_USE bool view_apply(struct view *view, const struct cluster_update *update, int64_t now_ms,
+                         struct error *err);
+/* What the last view_apply changed. A snapshot reports only how it differs from what was there. */
+const struct view_changes *view_changes(const struct view *view);
+
+/* Whole: it has every object, as of some moment. */
+bool view_is_whole(const struct view *view);
+/* Fresh: whole, and the watcher said lately that all its watches are live. Destroy nothing else. */
+bool view_is_fresh(const struct view *view, int64_t now_ms);
+struct view_position view_position(const struct view *view);
+
+/* Whether a plan made at `position` saw every NodeClaim that this view has seen appear. */
+bool view_claims_known_at(const struct view *view, struct view_position position);
+
+/* For MAP_EACH: key to const struct view_object *. Any kind but KUBE_POD. */
+const struct map *view_objects(const struct view *view, enum kube_kind kind);
+/* These give NULL for what is absent, and for a NULL argument. */
+const struct view_object *view_find(const struct view *view, enum kube_kind kind, const char *key);
+const struct view_object *view_node_of_claim(const struct view *view,
+                                             const struct view_object *claim);
+const struct view_object *view_claim_of_node(const struct view *view,
+                                             const struct view_object *node);
+/* A Node or a NodeClaim, by the EC2 instance id that ends its providerID. */
+const struct view_object *view_find_instance(const struct view *view, enum kube_kind kind,
+                                             const char *instance_id);
+const struct view_pod *view_find_pod(const struct view *view, const char *key);
+const struct view_shape *view_find_shape(const struct view *view, uint64_t id);
+
+struct view_pods view_pods_on(const struct view *view, const char *node_name);
+size_t view_pod_count(const struct view *view);
