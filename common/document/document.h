@@ -69,3 +69,6 @@ void doc_remove(struct doc *object, const char *key);
 struct doc *doc_copy(struct arena *arena, const struct doc *doc);
 bool doc_equal(const struct doc *a, const struct doc *b);
 uint64_t doc_hash(const struct doc *doc);
+
+/* RFC 7386: `target` (which may be NULL) as the patch leaves it, in a new tree. */
+struct doc *doc_merge_patch(struct arena *arena, const struct doc *target, const struct doc *patch);

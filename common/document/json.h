@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "document/document.h"
+#include "document/items.h"
 
 /* Exactly one value. */
 MUST_USE bool json_parse(struct arena *arena, const char *text, size_t length, struct doc **out,
@@ -14,3 +14,7 @@ void json_write_indented(struct buffer *out, const struct doc *doc);
 /* A quoted and escaped string. */
 void json_write_string(struct buffer *out, const char *text);
 char *json_text(struct arena *arena, const struct doc *doc);
+
+/* Visits any number of values, one after another, as items.h describes. */
+MUST_USE bool json_read_items(const char *text, size_t length, item_visitor *visit, void *context,
+                              struct error *err);

@@ -6,6 +6,7 @@
 
 #include "model/node.h"
 #include "model/pod.h"
+#include "model/pool.h"
 
 struct daemon_set {
     const char *name;
@@ -25,3 +26,7 @@ struct cluster {
     LIST(const struct node_pool *) pools;
     LIST(const struct node_class *) node_classes;
 };
+
+/* NULL when there is none of that name, or the name is NULL. */
+const struct node_pool *cluster_find_pool(const struct cluster *cluster, const char *name);
+const struct node_class *cluster_find_node_class(const struct cluster *cluster, const char *name);

@@ -23,4 +23,6 @@ struct node {
     const char *pinned;                 /* what forbids removing it, or NULL */
     bool only_when_empty;               /* its pool's policy is WhenEmpty */
     const char *must_go; /* drifted or expired: replace it even at no saving; or NULL */
+    const struct node_record *record; /* NULL until it has registered */
+    const struct claim_record *claim; /* NULL when it has none */
 };

@@ -57,6 +57,14 @@ struct pod_shape {
     int32_t priority;
     int32_t deletion_cost;
     const char *unplannable; /* why no node may be bought for it, or NULL */
+
+    struct labels annotations;  /* only those under Stowage's and Cluster Autoscaler's domains */
+    const char *pinned;         /* the mark that forbids evicting it, or NULL */
+    int64_t pinned_for_ms;      /* counted from its start; 0 when the mark holds for ever */
+    const char *local_volume;   /* the first on its node's disk not marked safe to lose, or NULL */
+    const char *priority_class; /* each NULL when it names none */
+    const char *runtime_class;
+    int64_t termination_grace_ms;
 };
 
 /* What a pod's volumes ask of its node. */
@@ -74,6 +82,7 @@ struct pod {
     const char *pinned;                /* what forbids evicting it (a mark, a PDB), or NULL */
     bool node_bound;                   /* a DaemonSet's or a static pod: it ends with its node */
     bool terminating; /* holds its room, but needs no other and counts for no spread */
+    const struct pod_record *record; /* NULL for a replica that does not exist yet */
 };
 
 /* Whether nodeSelector and required node affinity accept these labels. */

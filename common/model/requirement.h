@@ -38,6 +38,16 @@ struct selector {
     struct requirements requirements;
 };
 
+/* As the API spells it: "NotIn". */
+const char *requirement_operator_name(enum requirement_operator op);
+MUST_USE bool requirement_operator_parse(const char *name, enum requirement_operator *op);
+
+/* `key` In (`value`). Both are borrowed. */
+struct requirement requirement_equal_to(struct arena *arena, const char *key, const char *value);
+/* The first on this key, or NULL. */
+const struct requirement *requirements_find(const struct requirements *requirements,
+                                            const char *key);
+
 /* `value` is NULL when the label is absent. */
 bool requirement_holds(const struct requirement *requirement, const char *value);
 bool requirements_match(const struct requirements *requirements, const struct labels *labels);

@@ -30,6 +30,15 @@ struct tolerations {
     LIST_OF(struct toleration);
 };
 
+/* As the API spells it; "" for any effect. */
+const char *taint_effect_name(enum taint_effect effect);
+MUST_USE bool taint_effect_parse(const char *name, enum taint_effect *effect);
+
+/* The first with this key, or NULL. */
+const struct taint *taints_find(const struct taints *taints, const char *key);
+/* Whether Kubernetes or an agent puts it on a new node and lifts it unasked. */
+bool taint_is_transient(const struct taint *taint);
+
 bool tolerations_cover(const struct tolerations *tolerations, const struct taint *taint);
 
 /* The first taint that keeps the pod out, or NULL. PreferNoSchedule counts only when asked for. */

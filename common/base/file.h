@@ -1,0 +1,25 @@
+/* file.h - whole files and folders. Errors name the path; a missing file is ERROR_NOT_FOUND. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/list.h"
+
+/* Appends the file's bytes as they are. The path "-" is standard input. */
+MUST_USE bool file_read(const char *path, struct buffer *out, struct error *err);
+
+/* Replaces the buffer's content with the file's as UTF-8: gzip is unpacked, UTF-16 with a
+ * byte-order mark converted, and the mark dropped. For files that people hand us. */
+MUST_USE bool file_read_text(const char *path, struct buffer *out, struct error *err);
+
+/* Writes beside the path and renames, so that readers see the old file or the whole new one. */
+MUST_USE bool file_write(const char *path, const void *bytes, size_t length, unsigned mode,
+                         struct error *err);
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+/* With its parents. One that exists is no error. */
+MUST_USE bool file_make_folder(const char *path, struct error *err);
+/* Appends the paths of the folder's entries, sorted, without those whose names start with a dot. */
+MUST_USE bool file_list(struct arena *arena, const char *folder, struct strings *paths,
+                        struct error *err);

@@ -1,0 +1,55 @@
+/* read.h - one Kubernetes object, from its document to the model.
+ *
+ * Each function copies what it keeps into the arena, so the document may go. It needs no `kind`,
+ * takes a whole object or one trimmed to the fields in use, and ignores unknown fields. A failure
+ * is ERROR_INVALID and names the line, if known, and the field:
+ *     line 12: spec.containers[0].resources.requests.cpu: "1 core" is not a quantity
+ */
+#pragma once
+
+#include "base/error.h"
+#include "model/records.h"
+
+MUST_USE bool read_object_meta(struct arena *arena, const struct doc *object,
+                               struct object_meta *meta, struct error *err);
+
+/* From a Pod, or the part of one that replicas share: metadata.namespace, .labels and .annotations,
+ * spec, and status.containerStatuses (for a resize in progress). */
+MUST_USE bool read_pod_shape(struct arena *arena, const struct doc *pod, struct pod_shape *shape,
+                             struct error *err);
+/* All but the shape, which the caller shares between replicas and fills in. It reads metadata,
+ * spec.nodeName, spec.schedulingGates, spec.volumes and status. */
+MUST_USE bool read_pod(struct arena *arena, const struct doc *pod, struct pod_record *record,
+                       struct error *err);
+/* `kind` is one of those of struct workload_record. */
+MUST_USE bool read_workload(struct arena *arena, const char *kind, const struct doc *object,
+                            struct workload_record *record, struct error *err);
+
+MUST_USE bool read_node(struct arena *arena, const struct doc *object, struct node_record *record,
+                        struct error *err);
+MUST_USE bool read_claim(struct arena *arena, const struct doc *object, struct claim_record *record,
+                         struct error *err);
+/* NodePool v1 or v1beta1, or a Provisioner. Also fails on what makes a pool invalid. */
+MUST_USE bool read_pool(struct arena *arena, const struct doc *object, struct node_pool *pool,
+                        struct error *err);
+/* EC2NodeClass v1 or v1beta1, or an AWSNodeTemplate. Missing selectors are no error here. */
+MUST_USE bool read_node_class(struct arena *arena, const struct doc *object,
+                              struct node_class *node_class, struct error *err);
+
+MUST_USE bool read_namespace(struct arena *arena, const struct doc *object,
+                             struct cluster_namespace *record, struct error *err);
+MUST_USE bool read_pdb(struct arena *arena, const struct doc *object, struct pdb_record *record,
+                       struct error *err);
+MUST_USE bool read_volume_claim(struct arena *arena, const struct doc *object,
+                                struct volume_claim_record *record, struct error *err);
+MUST_USE bool read_volume(struct arena *arena, const struct doc *object,
+                          struct volume_record *record, struct error *err);
+MUST_USE bool read_storage_class(struct arena *arena, const struct doc *object,
+                                 struct storage_class_record *record, struct error *err);
+MUST_USE bool read_csi_node(struct arena *arena, const struct doc *object,
+                            struct csi_node_record *record, struct error *err);
+
+/* The entry of status.conditions with this type, or NULL. */
+const struct doc *object_condition(const struct doc *object, const char *type);
+/* Whether that condition is there with this status: "True", "False" or "Unknown". */
+bool object_condition_is(const struct doc *object, const char *type, const char *status);
