@@ -1,0 +1,72 @@
+/* ec2_fleet.h - CreateFleet, of type instant.
+ *
+ * A request can be stored as text and read back; the call built from the copy is the same, byte
+ * for byte, so any process can repeat it under its ClientToken. See reply.h for errors.
+ */
+#pragma once
+
+#include "aws/ec2.h"
+
+struct ec2_override {
+    const char *launch_template; /* by name; it holds the image */
+    const char *instance_type;
+    const char *zone;
+    const char *subnet_id;
+    int64_t priority; /* lowest first, for the prioritized strategies; 0 for none */
+};
+
+struct ec2_fleet_request {
+    const char *client_token;  /* at most 64 characters */
+    const char *capacity_type; /* "on-demand", "spot" or "capacity-block" */
+    const char *strategy;      /* NULL: price-capacity-optimized for spot, else lowest-price */
+    const char *context;       /* the node class's, or NULL */
+    int64_t count;
+    LIST(struct ec2_override) overrides;
+    struct labels tags; /* for instances, volumes and the fleet */
+    bool dry_run;       /* read the reply with aws_read_done */
+};
+
+struct ec2_fleet_instance {
+    const char *id;
+    const char *instance_type;
+    const char *zone;      /* NULL when EC2 names only the subnet */
+    const char *subnet_id; /* NULL when it names only the zone */
+    const char *launch_template;
+    bool spot;
+};
+
+/* How much a lack of capacity rules out. */
+enum ec2_shortage {
+    EC2_SHORTAGE_NONE, /* the error is of another kind */
+    EC2_SHORTAGE_OFFERING,
+    EC2_SHORTAGE_SUBNET,
+    EC2_SHORTAGE_QUOTA, /* the types that share this one's quota, in its capacity type */
+    EC2_SHORTAGE_ALL_SPOT,
+    EC2_SHORTAGE_RESERVATION,
+};
+
+struct ec2_fleet_error {
+    const char *code;
+    const char *message;
+    enum error_kind kind; /* ERROR_NOT_FOUND when the launch template has gone */
+    enum ec2_shortage shortage;
+    const char *instance_type; /* these three may be NULL */
+    const char *zone;
+    const char *subnet_id;
+};
+
+/* Both lists may have entries. With no instance, the failure is definite. */
+struct ec2_fleet_result {
+    LIST(struct ec2_fleet_instance) instances;
+    LIST(struct ec2_fleet_error) errors;
+};
+
+struct http_request ec2_create_fleet(struct arena *arena, const struct ec2_fleet_request *request);
+/* ERROR_CONFLICT is IdempotentParameterMismatch: look the instance up by its token. */
+MUST_USE bool ec2_create_fleet_read(struct arena *arena, const struct http_reply *reply,
+                                    struct ec2_fleet_result *result, struct error *err);
+
+/* Compact JSON with a version, for an annotation. */
+char *ec2_fleet_request_encode(struct arena *arena, const struct ec2_fleet_request *request);
+MUST_USE bool ec2_fleet_request_decode(struct arena *arena, const char *text,
+                                       struct ec2_fleet_request *request, struct error *err);
