@@ -18,6 +18,7 @@ enum http_peer {
     HTTP_PEER_URL,        /* `target` is a whole URL, fetched without credentials */
     HTTP_PEER_KUBERNETES, /* `target` is a path and query on the API server */
     HTTP_PEER_AWS,        /* `target` is a path on the endpoint of `aws_service` */
+    HTTP_PEER_COUNT,
 };
 
 struct http_request {
@@ -37,4 +38,11 @@ struct http_reply {
     struct error failure; /* ERROR_RETRY if the request was never sent, else ERROR_UNKNOWN */
     const char *body;     /* followed by a NUL */
     size_t body_length;
+    struct http_headers headers;
 };
+
+/* The value of the first header of that name, in any letter case, or NULL. */
+const char *http_header(const struct http_headers *headers, const char *name);
+
+struct http_request http_request_copy(struct arena *arena, const struct http_request *request);
+struct http_reply http_reply_copy(struct arena *arena, const struct http_reply *reply);
