@@ -9,24 +9,19 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/map.h"
 #include "document/document.h"
 #include "kube/kind.h"
-#include "proto/cluster.h"
 
-/* A moment in one watcher's history. Revisions of different epochs cannot be compared. */
-struct view_position {
-    uint64_t epoch;
-    uint64_t revision;
-};
+struct cluster_update;
 
 struct view_object {
     struct kube_ref ref;
     const char *key; /* "name", or "namespace/name" */
     const char *resource_version;
     const struct doc *doc;
-    uint64_t added_revision;
-    uint64_t changed_revision; /* of the last change to more than its resourceVersion */
+    const char *problem; /* why the model cannot read it, or NULL */
 };
 
 struct view_pods {
@@ -35,7 +30,7 @@ struct view_pods {
 };
 
 struct view_shape {
-    uint64_t id;           /* a hash of the document: the same from every watcher */
+    const char *key;       /* of its class: a hash of the document, the same from every watcher */
     const struct doc *doc; /* a Pod with no name, node or status; it has the owner and volumes */
     bool node_bound;       /* a DaemonSet's or a static pod */
     struct view_pods pods; /* for VIEW_EACH_OF_SHAPE */
@@ -93,10 +88,8 @@ const struct view_changes *view_changes(const struct view *view);
 bool view_is_whole(const struct view *view);
 /* Fresh: whole, and the watcher said lately that all its watches are live. Destroy nothing else. */
 bool view_is_fresh(const struct view *view, int64_t now_ms);
-struct view_position view_position(const struct view *view);
-
-/* Whether a plan made at `position` saw every NodeClaim that this view has seen appear. */
-bool view_claims_known_at(const struct view *view, struct view_position position);
+/* Counts the updates that changed something. */
+uint64_t view_revision(const struct view *view);
 
 /* For MAP_EACH: key to const struct view_object *. Any kind but KUBE_POD. */
 const struct map *view_objects(const struct view *view, enum kube_kind kind);
@@ -110,7 +103,9 @@ const struct view_object *view_claim_of_node(const struct view *view,
 const struct view_object *view_find_instance(const struct view *view, enum kube_kind kind,
                                              const char *instance_id);
 const struct view_pod *view_find_pod(const struct view *view, const char *key);
-const struct view_shape *view_find_shape(const struct view *view, uint64_t id);
+const struct view_shape *view_find_shape(const struct view *view, const char *key);
 
 struct view_pods view_pods_on(const struct view *view, const char *node_name);
+/* An order-free hash of the pods on a node that are neither node-bound nor terminating. */
+uint64_t view_node_digest(const struct view *view, const char *node_name);
 size_t view_pod_count(const struct view *view);
