@@ -3,7 +3,7 @@
  * Objects keep their Kubernetes shape, trimmed (trim.h). A pod is a small record and a shape that
  * it shares with every pod that is interchangeable with it. Finished pods are not in the view.
  *
- * Every pointer is good until the next view_apply; a capture (capture.h) outlives that. All
+ * Every pointer is good until the next update; a capture (capture.h) outlives that. All
  * iteration is in an order that depends only on the updates applied.
  */
 #pragma once
@@ -13,8 +13,8 @@
 #include "base/map.h"
 #include "document/document.h"
 #include "kube/kind.h"
-
-struct cluster_update;
+#include "model/records.h"
+#include "proto/cluster.h"
 
 struct view_object {
     struct kube_ref ref;
@@ -22,6 +22,15 @@ struct view_object {
     const char *resource_version;
     const struct doc *doc;
     const char *problem; /* why the model cannot read it, or NULL */
+    union { /* by kind; NULL when there is a problem, and for kinds that the model lacks */
+        const void *record;
+        const struct node_record *node;
+        const struct claim_record *claim;
+        const struct node_pool *pool;
+        const struct node_class *node_class;
+        const struct workload_record *daemon_set;
+        const struct pdb_record *pdb;
+    };
 };
 
 struct view_pods {
@@ -30,10 +39,11 @@ struct view_pods {
 };
 
 struct view_shape {
-    const char *key;       /* of its class: a hash of the document, the same from every watcher */
-    const struct doc *doc; /* a Pod with no name, node or status; it has the owner and volumes */
-    bool node_bound;       /* a DaemonSet's or a static pod */
-    struct view_pods pods; /* for VIEW_EACH_OF_SHAPE */
+    const char *key;        /* of its class: a hash of the document, the same from every watcher */
+    const struct doc *doc;  /* a Pod with no name, node or status; it has the owner and volumes */
+    bool node_bound;        /* a DaemonSet's or a static pod */
+    struct pod_shape model; /* unplannable if the document cannot be read */
+    struct view_pods pods;  /* for VIEW_EACH_OF_SHAPE */
 };
 
 struct view_pod {
@@ -51,6 +61,7 @@ struct view_pod {
     bool nominated;     /* it is preempting others */
     bool gated;
     struct view_pod *next_on_node, *next_of_shape;
+    struct pod_record record; /* the same, and its owner and volumes, as the model has them */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `pod` is a declared name. */
@@ -77,17 +88,19 @@ struct view *view_new(void);
 /* Every capture must have been released. */
 void view_free(struct view *view);
 
-/* Applies a snapshot, or the update that follows the last. Fails, changing nothing, on one that
- * does not follow or is malformed; the view is then not whole until the next snapshot. */
-MUST_USE bool view_apply(struct view *view, const struct cluster_update *update, int64_t now_ms,
-                         struct error *err);
-/* What the last view_apply changed. A snapshot reports only how it differs from what was there. */
+/* Saves memory for a reader that needs only the records of nodes, claims and volumes: from now on
+ * their `doc` is NULL, unless they have a problem. */
+void view_drop_documents(struct view *view);
+
+/* Both fail on a malformed update, and the view is then not whole until the next snapshot. */
+MUST_USE bool view_load(struct view *view, const struct cluster_update *snapshot,
+                        struct error *err);
+MUST_USE bool view_apply(struct view *view, const struct cluster_update *update, struct error *err);
+/* What the last of those changed. A snapshot reports only how it differs from what was there. */
 const struct view_changes *view_changes(const struct view *view);
 
-/* Whole: it has every object, as of some moment. */
+/* Whether it has every object, as of some moment. For how recent that is, see follower.h. */
 bool view_is_whole(const struct view *view);
-/* Fresh: whole, and the watcher said lately that all its watches are live. Destroy nothing else. */
-bool view_is_fresh(const struct view *view, int64_t now_ms);
 /* Counts the updates that changed something. */
 uint64_t view_revision(const struct view *view);
 
@@ -102,6 +115,8 @@ const struct view_object *view_claim_of_node(const struct view *view,
 /* A Node or a NodeClaim, by the EC2 instance id that ends its providerID. */
 const struct view_object *view_find_instance(const struct view *view, enum kube_kind kind,
                                              const char *instance_id);
+/* Whether a Node or NodeClaim, or its counterpart, is being deleted, doomed or replaced. */
+bool view_is_leaving(const struct view *view, const struct view_object *object);
 const struct view_pod *view_find_pod(const struct view *view, const char *key);
 const struct view_shape *view_find_shape(const struct view *view, const char *key);
 

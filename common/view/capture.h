@@ -1,0 +1,23 @@
+/* capture.h - a view at one moment, as the planner's `struct cluster`.
+ *
+ * Taking a capture copies only pointers; the view then keeps what they point at until the capture
+ * is released. Take and release it on the view's thread. In between, any one thread may use it.
+ */
+#pragma once
+
+#include "model/inventory.h"
+#include "view/view.h"
+
+struct view_capture *view_capture(struct view *view);
+/* Accepts NULL. */
+void view_capture_release(struct view_capture *capture);
+
+/* Without the objects that have a `problem`. */
+const struct inventory *capture_inventory(const struct view_capture *capture);
+
+/* As cluster_assemble, but each promised pod (promise.h) is bound to the node of its claim. */
+void capture_assemble(const struct view_capture *capture, struct arena *arena,
+                      const struct assembly *assembly, struct cluster *cluster);
+
+/* The key of a captured pod's shape, for promises. */
+const char *capture_shape_key(const struct pod_shape *shape);

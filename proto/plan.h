@@ -1,0 +1,73 @@
+/* plan.h - what a solver proposes to a cluster's launcher, and what it could not do.
+ *
+ * Nothing answers a proposal: the solver plans again until the view shows what it asked for.
+ * Labels and resources are documents in their Kubernetes shape. Promises are as MARK_PROMISED.
+ */
+#pragma once
+
+#include "proto/proto.h"
+
+/* One offering, as a node of one pool. */
+#define PLAN_OFFER_FIELDS(X, M)                                                                    \
+    X(M, 1, str, instance_type)                                                                    \
+    X(M, 2, str, zone)                                                                             \
+    X(M, 3, str, capacity_type)                                                                    \
+    X(M, 4, i64, price_microusd_per_hour)                                                          \
+    X(M, 5, doc, labels) /* all that the initialised node will have, but its hostname */           \
+    X(M, 6, doc, capacity)                                                                         \
+    X(M, 7, doc, allocatable)
+PROTO_MESSAGE(plan_offer, PLAN_OFFER_FIELDS);
+
+#define PLAN_LAUNCH_FIELDS(X, M)                                                                   \
+    X(M, 1, str, name) /* for the claim */                                                         \
+    X(M, 2, str, pool)                                                                             \
+    X(M, 3, str, promised)                                                                         \
+    X(M, 4, doc, requests)   /* of its pods and DaemonSets */                                      \
+    X(M, 5, u32s, offers)    /* into the proposal's: the planned one, then the cheapest first */   \
+    X(M, 6, u32, min_offers) /* how many of them it takes to satisfy minValues */                  \
+    X(M, 7, i64, on_demand_price_microusd_per_hour) /* of the planned type; 0 if not allowed */
+PROTO_MESSAGE(plan_launch, PLAN_LAUNCH_FIELDS);
+
+/* More pods for a claim that exists. */
+#define PLAN_HOLD_FIELDS(X, M)                                                                     \
+    X(M, 1, str, claim)                                                                            \
+    X(M, 2, str, promised) /* the new total */
+PROTO_MESSAGE(plan_hold, PLAN_HOLD_FIELDS);
+
+#define PLAN_REMOVAL_FIELDS(X, M)                                                                  \
+    X(M, 1, str, node)                                                                             \
+    X(M, 2, u64, pods_digest) /* view_node_digest, when the plan was made */
+PROTO_MESSAGE(plan_removal, PLAN_REMOVAL_FIELDS);
+
+/* One replacement: launch these, hold those, then drain the rest. */
+#define PLAN_STEP_FIELDS(X, M)                                                                     \
+    X(M, 1, str, reason) /* as budgets name it: Empty, Underutilized or Drifted */                 \
+    X(M, 2, i64, saving_microusd_per_hour)                                                         \
+    X(M, 3, list(plan_removal), removed)                                                           \
+    X(M, 4, list(plan_launch), launches)                                                           \
+    X(M, 5, list(plan_hold), holds)
+PROTO_MESSAGE(plan_step, PLAN_STEP_FIELDS);
+
+#define PLAN_PROPOSAL_FIELDS(X, M)                                                                 \
+    X(M, 1, str, id)                                                                               \
+    X(M, 2, strs, claims) /* every claim in the solver's view: it is stale if one is missing */    \
+    X(M, 3, list(plan_offer), offers)                                                              \
+    X(M, 4, list(plan_launch), launches)                                                           \
+    X(M, 5, list(plan_hold), holds)                                                                \
+    X(M, 6, list(plan_step), replacements) /* in order: each counts on those before it */
+PROTO_MESSAGE(plan_proposal, PLAN_PROPOSAL_FIELDS);
+PROTO_TOPIC(topic_plan_proposal, "plan.proposal", plan_proposal);
+
+#define PLAN_REFUSED_POD_FIELDS(X, M)                                                              \
+    X(M, 1, str, namespace)                                                                        \
+    X(M, 2, str, name)                                                                             \
+    X(M, 3, str, uid)                                                                              \
+    X(M, 4, str, reason)
+PROTO_MESSAGE(plan_refused_pod, PLAN_REFUSED_POD_FIELDS);
+
+/* Sent after each plan that leaves pods out, and once more when none are left. */
+#define PLAN_REPORT_FIELDS(X, M)                                                                   \
+    X(M, 1, list(plan_refused_pod), refusals) /* the first few hundred */                          \
+    X(M, 2, u32, refused_count)
+PROTO_MESSAGE(plan_report, PLAN_REPORT_FIELDS);
+PROTO_TOPIC(topic_plan_report, "plan.report", plan_report);
