@@ -8,6 +8,9 @@
 
 #include "base/arena.h"
 
+/* Parsers refuse deeper nesting, so recursion over a tree is safe. */
+#define DOC_MAX_DEPTH 128
+
 enum doc_type {
     DOC_NULL,
     DOC_BOOL,
@@ -61,6 +64,9 @@ struct doc *doc_put_array(struct arena *arena, struct doc *parent, const char *k
 struct doc *doc_put_object(struct arena *arena, struct doc *parent, const char *key);
 struct doc *doc_put_copy(struct arena *arena, struct doc *parent, const char *key,
                          const struct doc *value);
+/* Links a node that has no parent as the last child, without copying it or its key, and without
+ * looking for a member of the same key. */
+struct doc *doc_append(struct doc *parent, const char *key, struct doc *child);
 /* The object at `path`, made where it is missing. */
 struct doc *doc_ensure_object(struct arena *arena, struct doc *object, const char *path);
 void doc_remove(struct doc *object, const char *key);
