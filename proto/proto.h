@@ -9,6 +9,7 @@
  *
  * Types: bool, u32, i32, u64, i64, f64, str (const char *, may be NULL), bytes (struct bytes),
  * strs (struct strings), u32s, i64s, f64s (lists of numbers), doc (const struct doc *),
+ * packed (struct bytes from proto_encode_doc, which only printing unpacks),
  * message(NAME) (a struct, in place) and list(NAME) (struct NAME_list, a LIST of structs).
  *
  * On the wire a message is a map from tag to value, without the fields that are zero. Tags are
@@ -22,6 +23,10 @@
 #include "base/list.h"
 #include "document/document.h"
 
+enum {
+    PROTO_MAX_DOC_DEPTH = 512
+};
+
 enum proto_kind {
     PROTO_BOOL,
     PROTO_U32,
@@ -31,6 +36,7 @@ enum proto_kind {
     PROTO_F64,
     PROTO_STR,
     PROTO_BYTES,
+    PROTO_PACKED,
     PROTO_DOC,
     PROTO_NESTED,
 };
@@ -125,6 +131,7 @@ MUST_USE bool proto_decode_doc(struct bytes bytes, struct arena *arena, struct d
 #define PROTO_C_f64 double
 #define PROTO_C_str const char *
 #define PROTO_C_bytes struct bytes
+#define PROTO_C_packed struct bytes
 #define PROTO_C_doc const struct doc *
 #define PROTO_C_strs struct strings
 #define PROTO_C_u32s struct u32_list
@@ -141,6 +148,7 @@ MUST_USE bool proto_decode_doc(struct bytes bytes, struct arena *arena, struct d
 #define PROTO_IS_f64 PROTO_F64, false, NULL
 #define PROTO_IS_str PROTO_STR, false, NULL
 #define PROTO_IS_bytes PROTO_BYTES, false, NULL
+#define PROTO_IS_packed PROTO_PACKED, false, NULL
 #define PROTO_IS_doc PROTO_DOC, false, NULL
 #define PROTO_IS_strs PROTO_STR, true, NULL
 #define PROTO_IS_u32s PROTO_U32, true, NULL

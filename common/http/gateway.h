@@ -31,7 +31,7 @@ struct credentials {
 };
 
 struct gateway {
-    void *context; /* read from two threads, so it must not change */
+    void *context; /* read from two threads, so what `authenticate` reads must not change */
 
     /* May block for some seconds: reads files, runs a plugin, calls http_fetch. May be NULL. */
     bool (*authenticate)(const void *context, int64_t now_unix_ms, struct credentials *out,
@@ -42,6 +42,11 @@ struct gateway {
     /* Whether the reply says that the credentials are no longer good. NULL: any 401 does. The reply
      * is delivered all the same, and the next request waits for new ones. */
     bool (*rejects_credentials)(const struct http_reply *reply);
+    /* Optional, for rate limits: how long to hold the request back. Asked once for each. */
+    int64_t (*pace)(void *context, const struct http_request *request, int64_t now_ms);
+    /* Optional: sees each reply. Like `pace`, it is never called from the other thread. */
+    void (*observe)(void *context, const struct http_request *request,
+                    const struct http_reply *reply, int64_t now_ms);
     /* May be NULL. */
     void (*destroy)(void *context);
 };

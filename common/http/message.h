@@ -21,9 +21,14 @@ enum http_peer {
     HTTP_PEER_COUNT,
 };
 
+enum {
+    HTTP_DEFAULT_TIMEOUT_MS = 30000
+};
+
 struct http_request {
     enum http_peer peer;
     const char *aws_service; /* "ec2", "sqs", ... */
+    const char *label;       /* for metrics: the AWS action, say; may be NULL */
     const char *method;
     const char *target;
     struct http_headers headers;

@@ -1,8 +1,8 @@
 /* core.h - the boundary between a service's decisions and the world.
  *
- * A core takes one event and appends effects to the turn. It opens nothing, reads no clock, keeps
+ * A core takes one event and asks the turn for effects. It opens nothing, reads no clock, keeps
  * no global state and never blocks, so any number of cores can share a process and a virtual clock.
- * The shell carries the effects out, in order, after the core returns.
+ * The shell carries the effects out in order, and never calls back during a turn.
  *
  * An effect that has an answer names a continuation, which the shell calls in a later turn: once
  * with the final event, unless the effect was cancelled or the core destroyed first. So a core

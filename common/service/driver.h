@@ -68,6 +68,7 @@ bool process_is_ready(const struct process *process);
 const struct identity *process_identity(const struct process *process);
 void *process_core(const struct process *process); /* NULL once it has ended */
 const char *process_log(const struct process *process);
+const char *process_status(const struct process *process, const char *key);
 /* The sum over the series that carry all these tags; of a histogram, the count. */
 double process_metric(const struct process *process, const char *name, const char *const *tags);
 

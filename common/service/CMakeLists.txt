@@ -1,0 +1,1 @@
+stowage_library(service USES base cache document http proto)

@@ -1,0 +1,25 @@
+/* metrics.h - one process's metrics, and their Prometheus text format. A zeroed set is empty. */
+#pragma once
+
+#include "base/map.h"
+#include "service/core.h"
+
+/* Further series of one metric are dropped, so that a label with endless values cannot eat memory.
+ */
+enum {
+    METRICS_MAX_SERIES = 100000
+};
+
+struct metrics {
+    struct map families; /* by name */
+};
+
+/* As turn_metric and turn_metric_clear. */
+void metrics_record(struct metrics *metrics, const struct metric *metric, double value,
+                    const char *const *tags);
+void metrics_clear(struct metrics *metrics, const struct metric *metric, const char *const *tags);
+
+/* The sum over the series that carry all these tags; of a histogram, the count. */
+double metrics_sum(const struct metrics *metrics, const char *name, const char *const *tags);
+void metrics_write(const struct metrics *metrics, struct buffer *out);
+void metrics_release(struct metrics *metrics);

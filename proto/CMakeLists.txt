@@ -1,0 +1,1 @@
+stowage_library(proto USES base document PACKAGES msgpack)
