@@ -1,2 +1,2 @@
-stowage_library(base PACKAGES zlib)
+stowage_library(base PACKAGES zlib nettle)
 target_link_libraries(stowage_base PUBLIC m)
