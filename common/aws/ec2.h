@@ -1,4 +1,5 @@
-/* ec2.h - the filters that EC2's Describe calls share. See reply.h for the shape of a call. */
+/* ec2.h - the filters, tags and pages that EC2's calls share. See reply.h for the shape of a call.
+ */
 #pragma once
 
 #include "aws/reply.h"
@@ -21,3 +22,17 @@ void ec2_filters_add(struct arena *arena, struct ec2_filters *filters, const cha
 /* The value "*" asks only that the key exist. */
 void ec2_filters_add_tag(struct arena *arena, struct ec2_filters *filters, const char *key,
                          const char *value);
+
+/* For builders and readers. */
+void ec2_put_filters(struct arena *arena, struct doc *parameters,
+                     const struct ec2_filters *filters);
+/* Adds a Tag list. */
+void ec2_put_tags(struct arena *arena, struct doc *parameters, const struct labels *tags);
+/* Adds a TagSpecification for one type of resource, unless there are no tags. */
+void ec2_put_tags_for(struct arena *arena, struct doc *parameters, const char *resource_type,
+                      const struct labels *tags);
+struct labels ec2_read_tags(struct arena *arena, const struct doc *resource);
+/* The list named `set`, and the token of the next page. */
+MUST_USE bool ec2_read_page(struct arena *arena, const struct http_reply *reply, const char *action,
+                            const char *set, const struct doc **items, const char **next_token,
+                            struct error *err);

@@ -83,6 +83,7 @@ struct ec2_reservation {
     struct reservation terms;
     const char *owner_id;
     const char *match_criteria; /* "open" or "targeted" */
+    bool interruptible;
     struct labels tags;
 };
 

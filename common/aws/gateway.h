@@ -31,6 +31,9 @@ enum aws_route_status {
     AWS_ROUTE_FAILED, /* answer with status 0 and this error as the failure */
 };
 
+/* From AWS_REGION, AWS_DEFAULT_REGION or the profile; NULL when none has it. */
+const char *aws_default_region(struct arena *arena);
+
 /* `region` may be NULL: it then comes from the environment, the profile or instance metadata. */
 struct aws_gateway *aws_gateway_new(const char *region);
 void aws_gateway_free(struct aws_gateway *gateway);

@@ -29,3 +29,18 @@ MUST_USE bool aws_read_json(struct arena *arena, const struct http_reply *reply,
 
 /* The kind of an error code that came with a refusal. */
 enum error_kind aws_error_kind(const char *code);
+
+/* A refusal's code, such as "RequestLimitExceeded"; NULL when the reply has none. */
+const char *aws_error_code(struct arena *arena, const struct http_reply *reply);
+bool aws_code_is_throttling(const char *code);
+
+/* For readers. NULL for text that is absent or empty, which XML cannot tell apart. */
+const char *aws_text(const struct doc *object, const char *path);
+/* Fails as an unreadable reply when there is no such text. */
+MUST_USE bool aws_require(const struct doc *object, const char *path, const char **text,
+                          struct error *err);
+/* The same for a list, which may be empty. Its absence must not pass for "there are none". */
+MUST_USE bool aws_require_list(const struct doc *object, const char *path, const struct doc **list,
+                               struct error *err);
+/* A decimal amount in millionths; 0 unless it is a plausible price. */
+int64_t aws_micro_amount(const char *text);

@@ -1,0 +1,1 @@
+stowage_library(aws USES base document model)

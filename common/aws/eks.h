@@ -1,0 +1,15 @@
+/* eks.h - what a node must know to join an EKS cluster. See reply.h for errors. */
+#pragma once
+
+#include "aws/reply.h"
+
+struct eks_cluster {
+    const char *version; /* "1.34" */
+    const char *endpoint;
+    const char *ca_bundle;    /* base64 */
+    const char *service_cidr; /* IPv4 or IPv6; NULL when EKS gives none */
+};
+
+struct http_request eks_describe_cluster(struct arena *arena, const char *name);
+MUST_USE bool eks_describe_cluster_read(struct arena *arena, const struct http_reply *reply,
+                                        struct eks_cluster *cluster, struct error *err);

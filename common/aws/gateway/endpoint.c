@@ -1,0 +1,80 @@
+#include "aws/gateway/endpoint.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* The first entry whose prefix begins the region's name applies. */
+static const struct area {
+    const char *region_prefix;
+    const char *domain;
+    const char *iam_host;
+    const char *iam_region;
+    const char *pricing_region; /* NULL where there is no Pricing API */
+} areas[] = {
+    {"cn-", "amazonaws.com.cn", "iam.cn-north-1", "cn-north-1", "cn-northwest-1"},
+    {"us-gov-", "amazonaws.com", "iam.us-gov", "us-gov-west-1", NULL},
+    {"us-iso-", "c2s.ic.gov", "iam.us-iso-east-1", "us-iso-east-1", NULL},
+    {"us-isob-", "sc2s.sgov.gov", "iam.us-isob-east-1", "us-isob-east-1", NULL},
+    {"us-isof-", "csp.hci.ic.gov", "iam.us-isof-south-1", "us-isof-south-1", NULL},
+    {"eu-isoe-", "cloud.adc-e.uk", "iam.eu-isoe-west-1", "eu-isoe-west-1", NULL},
+    {"eusc-", "amazonaws.eu", "iam.eusc-de-east-1", "eusc-de-east-1", "eusc-de-east-1"},
+    {"eu-", "amazonaws.com", "iam", "us-east-1", "eu-central-1"},
+    {"ap-", "amazonaws.com", "iam", "us-east-1", "ap-south-1"},
+    {"", "amazonaws.com", "iam", "us-east-1", "us-east-1"},
+};
+
+static const struct area *area_of(const char *region)
+{
+    const struct area *area = areas;
+    while (!text_starts_with(region, area->region_prefix))
+        area++;
+    return area;
+}
+
+static const char *configured_url(struct arena *arena, const char *service)
+{
+    char *variable = arena_printf(arena, "AWS_ENDPOINT_URL_%s",
+                                  text_equal(service, "autoscaling") ? "auto_scaling" : service);
+    for (char *at = variable; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+
+    const char *url = text_or(getenv(variable), getenv("AWS_ENDPOINT_URL"));
+    if (text_is_empty(url))
+        return NULL;
+    return arena_strndup(arena, url, strlen(url) - (text_ends_with(url, "/") ? 1 : 0));
+}
+
+bool aws_endpoint_find(struct arena *arena, const char *service, const char *region,
+                       struct aws_endpoint *endpoint, struct error *err)
+{
+    if (text_is_empty(region) || region[strspn(region, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+        return error_set(err, ERROR_INVALID, "\"%s\" is not an AWS region", text_or(region, ""));
+
+    const struct area *area = area_of(region);
+    const char *host = arena_printf(arena, "%s.%s", service, region);
+    *endpoint = (struct aws_endpoint){configured_url(arena, service), region};
+    if (text_equal(service, "iam")) {
+        host = area->iam_host;
+        endpoint->signing_region = area->iam_region;
+    } else if (text_equal(service, "pricing") && area->pricing_region) {
+        host = arena_printf(arena, "api.pricing.%s", area->pricing_region);
+        endpoint->signing_region = area->pricing_region;
+    } else if (text_equal(service, "pricing")) {
+        host = NULL;
+    }
+
+    if (endpoint->url)
+        return true;
+    if (!host)
+        return error_set(err, ERROR_INVALID, "the partition of %s has no Pricing API", region);
+    if (text_equal(getenv("AWS_USE_FIPS_ENDPOINT"), "true"))
+        return error_set(err, ERROR_INVALID,
+                         "AWS_USE_FIPS_ENDPOINT is not supported: give the FIPS endpoint of %s in "
+                         "its AWS_ENDPOINT_URL_ variable",
+                         service);
+    endpoint->url = arena_printf(arena, "https://%s.%s", host, area->domain);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* pacer.h - slows down an action that AWS has throttled.
+ *
+ * AWS's token buckets are per action, are shared with every other caller in the account, and may
+ * have been enlarged, so no fixed rate is right. An action runs freely until it is throttled. It is
+ * then spaced at the default refill rate; each further refusal doubles the gap, each success
+ * narrows it, and after a quiet half minute it runs freely again. A zeroed pacer is ready.
+ */
+#pragma once
+
+#include "base/map.h"
+
+struct pacer {
+    struct map paces; /* by action */
+};
+
+/* True when a call may go now, which takes its turn; otherwise says when to ask again. */
+bool pacer_admit(struct pacer *pacer, const char *action, int64_t now_unix_ms,
+                 int64_t *retry_unix_ms);
+void pacer_observe(struct pacer *pacer, const char *action, bool throttled, int64_t now_unix_ms);
+void pacer_release(struct pacer *pacer);
