@@ -31,6 +31,9 @@ void elector_advance(struct elector *self, struct turn *turn);
 /* Ask before each act that only the leader may do. */
 bool elector_leads(const struct elector *self, struct instant now);
 
+/* The holder last seen: "" when the Lease is free, and NULL before it has been read. */
+const char *elector_holder(const struct elector *self);
+
 /* Stops leading at once and for good, and releases the Lease so that another takes over quickly. */
 void elector_resign(struct elector *self, struct turn *turn);
 bool elector_has_resigned(const struct elector *self);

@@ -1,0 +1,1 @@
+stowage_library(kube USES service)
