@@ -53,6 +53,7 @@ struct offering {
     /* The upper edge of the Spot Advisor's bucket: 5, 10, 15, 20, or 100 for "over 20". */
     int64_t interruption_percent;
     int64_t placement_score; /* 1 to 10 */
+    bool modelled;           /* the price is a model, not an observation */
 
     const struct instance_type *type; /* set by catalog_finish */
 };
@@ -78,7 +79,7 @@ struct catalog {
     LIST(struct offering) offerings;  /* by type, zone and capacity type */
     LIST(struct catalog_zone) zones;  /* by name; catalog_finish adds those of the offerings */
     LIST(struct reservation) reservations;
-    bool spot_modelled; /* spot prices are a model, not observations */
+    bool spot_modelled; /* some price is modelled; set by catalog_finish */
 };
 
 /* Sorts, links and labels. It drops offerings with no price or of an unknown type, and keeps one of
@@ -89,7 +90,12 @@ void catalog_finish(struct arena *arena, struct catalog *catalog);
 const struct instance_type *catalog_find_type(const struct catalog *catalog, const char *name);
 const struct offering *catalog_find_offering(const struct instance_type *type, const char *zone,
                                              const char *capacity_type);
+const struct offering *catalog_dearest_offering(const struct instance_type *type,
+                                                const char *capacity_type);
 const char *catalog_zone_id(const struct catalog *catalog, const char *zone);
+
+/* For qsort: the order of a finished catalog's offerings. */
+int offering_compare(const void *left, const void *right);
 
 bool instance_type_is_metal(const struct instance_type *type);
 bool instance_type_is_flex(const struct instance_type *type);

@@ -43,8 +43,9 @@ struct node_size node_size_estimate(struct arena *arena, const struct instance_t
 
 struct cluster;
 
-/* Adds what the cluster's Ready nodes show, keeping the smallest for each type and class. Names are
- * copied into the arena. Returns whether anything changed. */
+/* Each keeps the smallest for each type and class, copies names into the arena, and returns whether
+ * anything changed. The second adds what the cluster's registered nodes report. */
+bool learned_sizes_add(struct arena *arena, struct learned_sizes *sizes, struct learned_size seen);
 bool learned_sizes_observe(struct arena *arena, struct learned_sizes *sizes,
                            const struct cluster *cluster);
 

@@ -78,10 +78,21 @@ struct supply_inputs {
     struct bars bars;             /* those in force */
     struct learned_sizes learned; /* of nodes that are gone; the cluster's own are observed here */
     struct node_size_settings sizing;
+    bool live; /* a pool needs a node class that is Ready; otherwise a missing one has defaults */
 };
 
 /* The result points into the cluster and the catalog. A pool that offers nothing gets a note. */
 void supply_build(struct arena *arena, const struct supply_inputs *inputs, struct supply *supply);
+
+/* What a node with these labels is priced as: its own offering or, when the catalog lacks its zone,
+ * the dearest of its type and capacity type. NULL when there is none. */
+const struct offering *supply_node_offering(const struct catalog *catalog,
+                                            const struct labels *labels);
+
+/* Whether `balanced` holds the type back unless these requirements, which it meets, ask for it. */
+bool supply_type_is_opt_in(const struct instance_type *type);
+bool supply_requirements_opt_in(const struct requirements *requirements,
+                                const struct instance_type *type);
 
 /* Whether the pod asks for this opt-in machine by type, family, size, mode or category. */
 bool supply_pod_opts_in(const struct pod_shape *shape, const struct launch_option *option);
