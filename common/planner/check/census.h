@@ -1,0 +1,72 @@
+/* census.h - counts, by topology domain, of the pods that a rule concerns. Private to the checker.
+ *
+ * Selectors are answered from an index of labels, so a rule costs what its own pods cost.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "planner/check/outcome.h"
+
+#define NO_DOMAIN UINT32_MAX
+
+struct populations {
+    LIST_OF(const struct population *);
+};
+
+/* Pods in one domain. A carrier has the rule; a match is selected by it. */
+struct tally {
+    int64_t matches_staying;
+    int64_t matches_terminating;
+    int64_t matches_arriving;
+    int64_t matches_awaited;
+    int64_t carriers_present; /* staying or terminating */
+    int64_t carriers_arriving;
+    int64_t both_arriving;
+    const struct presence *arrival; /* some carrier that arrives or, failing that, some match */
+    bool touched;
+};
+
+struct domain {
+    const char *value;
+    LIST(uint32_t) hosts;
+    LIST(const struct launch_option *) options; /* once census_add_options has run */
+    struct tally tally;
+};
+
+/* The domains of one topology key. */
+struct topology {
+    const char *key;
+    uint32_t *domain_of_host; /* or NO_DOMAIN */
+    LIST(struct domain) domains;
+    LIST(uint32_t) touched; /* the domains whose tally is not zero */
+    struct map numbers;     /* value -> index */
+    bool has_options;
+};
+
+struct census {
+    const struct outcome *outcome;
+    struct map topologies;   /* by key */
+    struct map by_label;     /* "key=value" -> struct populations */
+    struct map by_namespace; /* name -> struct populations */
+    struct map namespaces;   /* name -> struct labels */
+    struct populations all;
+};
+
+void census_init(struct census *census, const struct outcome *outcome);
+void census_release(struct census *census);
+
+/* With every tally zero. */
+struct topology *census_topology(struct census *census, const char *key);
+/* Adds the domains that the supply could open. */
+void census_add_options(struct census *census, struct topology *topology);
+
+/* The populations that the selector picks from the namespaces named or selected. */
+struct populations census_select(struct census *census, const struct selector *selector,
+                                 const struct strings *namespaces,
+                                 const struct selector *namespace_selector);
+
+/* Each adds to the tally of the presence's domain, if it has one. */
+void census_count_match(struct census *census, struct topology *topology,
+                        const struct presence *presence);
+void census_count_carrier(struct census *census, struct topology *topology,
+                          const struct presence *presence, bool also_matches);

@@ -1,0 +1,265 @@
+#include "planner/check/outcome.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "model/names.h"
+#include "model/records.h"
+
+/* Numbers by address, in one allocation: struct map would copy 150,000 keys. */
+struct address_table {
+    struct address_slot {
+        const void *address;
+        size_t number;
+    } * slots;
+    size_t mask;
+};
+
+static struct address_table address_table(struct arena *arena, size_t most)
+{
+    size_t size = 2;
+    while (size < most + most / 2 + 1)
+        size *= 2;
+    return (struct address_table){ARENA_NEW(arena, struct address_slot, size), size - 1};
+}
+
+/* The address's slot, or the empty one where it belongs. */
+static struct address_slot *slot_of(const struct address_table *table, const void *address)
+{
+    size_t at = hash_number(0, (uintptr_t)address) & table->mask;
+    while (table->slots[at].address && table->slots[at].address != address)
+        at = (at + 1) & table->mask;
+    return &table->slots[at];
+}
+
+/* A node as it was before the plan. */
+struct origin {
+    const struct node *node;
+    struct host *kept_as;
+};
+
+enum fate {
+    UNMENTIONED,
+    REFUSED,
+    PLACED /* and upwards: PLACED + the index of its host */
+};
+
+struct settling {
+    struct outcome *outcome;
+    struct map origins; /* by name */
+    struct map names;   /* of the plan's nodes */
+    struct address_table fates;
+    struct address_table populations;
+};
+
+static void settling_release(struct settling *settling)
+{
+    map_release(&settling->origins);
+    map_release(&settling->names);
+}
+
+static bool adopt_node(struct host *host, struct origin *origin, struct error *err)
+{
+    const struct node *node = host->planned->existing;
+    if (!origin || origin->node != node)
+        return FAULT(err, "node %s: it is not in the cluster", host->name);
+    if (node->state == NODE_LEAVING)
+        return FAULT(err, "node %s: it is leaving, and yet is kept", host->name);
+    origin->kept_as = host;
+    host->labels = node->labels;
+    host->taints = &node->taints;
+    host->allocatable = &node->allocatable;
+    host->attachment_limits = &node->attachment_limits;
+    return true;
+}
+
+static bool add_host(struct settling *settling, const struct plan_node *planned, struct error *err)
+{
+    struct outcome *outcome = settling->outcome;
+    struct host *host = &outcome->hosts[outcome->host_count++];
+    struct origin *origin = map_get(&settling->origins, planned->name);
+
+    *host = (struct host){.name = planned->name, .planned = planned};
+    if (!planned->existing == !planned->option)
+        return FAULT(err, "node %s: it must be either new or existing", host->name);
+    if (map_put(&settling->names, host->name, host) || (planned->option && origin))
+        return FAULT(err, "node %s: the name is used twice", host->name);
+    if (planned->existing)
+        return adopt_node(host, origin, err);
+    host->labels.below = &planned->option->labels;
+    labels_set(outcome->arena, &host->labels, LABEL_HOSTNAME, host->name);
+    host->taints = &planned->option->machine->taints;
+    host->allocatable = &planned->option->machine->allocatable;
+    host->attachment_limits = &planned->option->machine->attachment_limits;
+    return true;
+}
+
+static bool record_fate(struct settling *settling, const struct pod *pod, size_t fate,
+                        struct error *err)
+{
+    struct address_slot *slot = slot_of(&settling->fates, pod);
+    if (!slot->address || slot->number != UNMENTIONED)
+        return FAULT(err, "pod %s/%s: it is %s", pod->shape->namespace, pod->name,
+                     slot->address ? "in the plan twice" : "not in the cluster");
+    slot->number = fate;
+    return true;
+}
+
+static bool record_fates(struct settling *settling, struct error *err)
+{
+    const struct outcome *outcome = settling->outcome;
+    LIST_EACH(pod, outcome->cluster->pods)
+        slot_of(&settling->fates, *pod)->address = *pod;
+    for (size_t i = 0; i < outcome->host_count; i++)
+        LIST_EACH(pod, outcome->hosts[i].planned->pods)
+            if (!record_fate(settling, *pod, PLACED + i, err))
+                return false;
+    LIST_EACH(refusal, outcome->plan->unschedulable)
+        if (!record_fate(settling, refusal->pod, REFUSED, err))
+            return false;
+    return true;
+}
+
+static bool is_removed(const struct origin *origin)
+{
+    return origin && !origin->kept_as && origin->node->state != NODE_LEAVING;
+}
+
+/* What is wrong with the pod going from `from` (NULL: no node) to `to` (NULL: nowhere), or NULL. */
+static const char *objection(const struct pod *pod, const struct origin *from,
+                             const struct host *to, bool refused)
+{
+    if (pod->node_bound || pod->terminating)
+        return to ? "it ends with its node, and yet is placed" : NULL;
+    if (from && from->kept_as)
+        return to == from->kept_as ? NULL : "it leaves a node that is kept";
+    const struct node *existing = to ? to->planned->existing : NULL;
+    if (existing && existing->state == NODE_UNAVAILABLE)
+        return "it goes to a node that takes no more pods";
+    if (!is_removed(from)) {
+        bool needs_room = !pod->node_name || (from && !pod->pinned);
+        return needs_room && !to && !refused ? "it is neither placed nor refused" : NULL;
+    }
+    if (!to)
+        return "its node is removed, and it has no other";
+    if (pod->pinned)
+        return "it may not be evicted";
+    if (from->node->only_when_empty && !from->node->must_go)
+        return "its node may be removed only when empty";
+    return existing && existing->state == NODE_BOOTING ? "it is moved to a booting node" : NULL;
+}
+
+static bool settle_pod(struct settling *settling, const struct pod *pod, struct error *err)
+{
+    struct outcome *outcome = settling->outcome;
+    const struct origin *from = map_get(&settling->origins, pod->node_name);
+    size_t fate = slot_of(&settling->fates, pod)->number;
+    struct host *to = fate >= PLACED ? &outcome->hosts[fate - PLACED] : NULL;
+    const char *fault = objection(pod, from, to, fate == REFUSED);
+
+    if (fault)
+        return FAULT(err, "pod %s/%s: %s", pod->shape->namespace, pod->name, fault);
+    if (from && from->kept_as) {
+        LIST_PUSH(outcome->arena, from->kept_as->residents, (struct resident){pod, false});
+    } else if (to) {
+        LIST_PUSH(outcome->arena, to->residents, (struct resident){pod, true});
+        to->has_arrivals = true;
+    }
+    return true;
+}
+
+static bool check_removals(const struct settling *settling, struct error *err)
+{
+    const struct outcome *outcome = settling->outcome;
+    for (size_t i = 0; i < outcome->cluster->nodes.count; i++) {
+        const struct node *node = outcome->cluster->nodes.items[i];
+        if ((node->pinned || !outcome->supply->appraisals[i].priced) &&
+            is_removed(map_get(&settling->origins, node->name)))
+            return FAULT(err, "node %s: it may not be removed: %s", node->name,
+                         text_or(node->pinned, "its price is unknown"));
+    }
+    return true;
+}
+
+static bool runs_daemon(const struct host *host, const struct daemon_set *daemon)
+{
+    LIST_EACH(resident, host->residents) {
+        const struct pod *pod = resident->pod;
+        if (!pod->node_bound)
+            continue;
+        if (pod->shape == daemon->shape ||
+            (pod->record && text_equal(pod->record->owner_name, daemon->name) &&
+             text_equal(pod->shape->namespace, daemon->shape->namespace)))
+            return true;
+    }
+    return false;
+}
+
+static void await_daemons(const struct outcome *outcome, struct host *host)
+{
+    LIST_EACH(daemon, outcome->cluster->daemon_sets)
+        if (!runs_daemon(host, daemon) && pod_shape_selects(daemon->shape, &host->labels) &&
+            !taints_first_untolerated(host->taints, &daemon->shape->tolerations, false))
+            LIST_PUSH(outcome->arena, host->awaited_daemons, daemon->shape);
+}
+
+/* Hosts are taken in order, so a shape's presence on the current one is its last. */
+static struct presence *presence_of(struct settling *settling, const struct pod_shape *shape,
+                                    uint32_t host)
+{
+    struct outcome *outcome = settling->outcome;
+    struct address_slot *slot = slot_of(&settling->populations, shape);
+    if (!slot->address) {
+        *slot = (struct address_slot){shape, outcome->populations.count};
+        LIST_PUSH(outcome->arena, outcome->populations, (struct population){.shape = shape});
+    }
+    struct population *population = &outcome->populations.items[slot->number];
+    if (population->presences.count == 0 || LIST_LAST(population->presences).host != host)
+        LIST_PUSH(outcome->arena, population->presences, (struct presence){.host = host});
+    return &LIST_LAST(population->presences);
+}
+
+static void count_residents(struct settling *settling, uint32_t index)
+{
+    struct host *host = &settling->outcome->hosts[index];
+    if (host->has_arrivals)
+        await_daemons(settling->outcome, host);
+    LIST_EACH(daemon, host->awaited_daemons)
+        presence_of(settling, *daemon, index)->awaited++;
+    LIST_EACH(resident, host->residents) {
+        struct presence *presence = presence_of(settling, resident->pod->shape, index);
+        if (resident->arriving) {
+            presence->arriving++;
+            presence->example = resident->pod;
+        } else if (resident->pod->terminating) {
+            presence->terminating++;
+        } else {
+            presence->staying++;
+        }
+    }
+}
+
+bool outcome_settle(struct outcome *outcome, struct error *err)
+{
+    const struct cluster *cluster = outcome->cluster;
+    struct arena *arena = outcome->arena;
+    SCOPED(settling_release) struct settling settling = {.outcome = outcome};
+
+    settling.fates = address_table(arena, cluster->pods.count);
+    settling.populations = address_table(arena, cluster->pods.count + cluster->daemon_sets.count);
+    outcome->hosts = ARENA_NEW(arena, struct host, outcome->plan->nodes.count);
+    LIST_EACH(node, cluster->nodes)
+        map_put(&settling.origins, (*node)->name,
+                arena_copy(arena, &(struct origin){.node = *node}, sizeof(struct origin)));
+    LIST_EACH(planned, outcome->plan->nodes)
+        if (!add_host(&settling, planned, err))
+            return false;
+    if (!check_removals(&settling, err) || !record_fates(&settling, err))
+        return false;
+    LIST_EACH(pod, cluster->pods)
+        if (!settle_pod(&settling, *pod, err))
+            return false;
+    for (uint32_t i = 0; i < outcome->host_count; i++)
+        count_residents(&settling, i);
+    return true;
+}

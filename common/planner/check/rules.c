@@ -1,0 +1,216 @@
+#include "planner/check/rules.h"
+
+#include <string.h>
+
+void rule_spell(struct buffer *out, const char *text)
+{
+    buffer_append(out, text, strlen(text) + 1);
+}
+
+static void spell_number(struct buffer *out, int64_t number)
+{
+    buffer_append(out, &number, sizeof number);
+}
+
+static void spell_strings(struct buffer *out, const struct strings *strings)
+{
+    spell_number(out, (int64_t)strings->count);
+    LIST_EACH(text, *strings)
+        rule_spell(out, *text);
+}
+
+void rule_spell_requirements(struct buffer *out, const struct requirements *requirements)
+{
+    spell_number(out, (int64_t)requirements->count);
+    LIST_EACH(requirement, *requirements) {
+        rule_spell(out, requirement->key);
+        spell_number(out, requirement->op);
+        spell_number(out, requirement->number);
+        spell_strings(out, &requirement->values);
+    }
+}
+
+static void spell_selector(struct buffer *out, const struct selector *selector)
+{
+    buffer_append_char(out, selector->present ? '+' : '-');
+    rule_spell_requirements(out, &selector->requirements);
+}
+
+static void spell_rule(struct buffer *out, const struct rule *rule, const struct pod_shape *carrier)
+{
+    if (rule->term) {
+        buffer_append_char(out, rule->anti ? 'x' : 'a');
+        rule_spell(out, rule->term->topology_key);
+        spell_selector(out, &rule->term->selector);
+        spell_selector(out, &rule->term->namespace_selector);
+        spell_strings(out, &rule->term->namespaces);
+        return;
+    }
+    buffer_append_char(out, 's');
+    rule_spell(out, rule->spread->topology_key);
+    rule_spell(out, carrier->namespace);
+    spell_selector(out, &rule->spread->selector);
+    spell_number(out, rule->spread->max_skew);
+    spell_number(out, rule->spread->min_domains);
+    spell_number(out, rule->spread->honor_node_affinity * 2 + rule->spread->honor_taints);
+}
+
+struct rulebook {
+    struct arena *arena;
+    struct map rules; /* spelling -> struct rule */
+    struct map viewpoints;
+    struct buffer spelling;
+};
+
+static void rulebook_release(struct rulebook *book)
+{
+    map_release(&book->rules);
+    map_release(&book->viewpoints);
+    buffer_release(&book->spelling);
+}
+
+static void enter(struct rulebook *book, const struct population *carrier, struct rule rule)
+{
+    buffer_clear(&book->spelling);
+    spell_rule(&book->spelling, &rule, carrier->shape);
+    struct map_entry *entry = map_ensure(&book->rules, book->spelling.data, book->spelling.length);
+    if (!entry->value)
+        entry->value = arena_copy(book->arena, &rule, sizeof rule);
+    struct populations *carriers = &((struct rule *)entry->value)->carriers;
+    if (carriers->count == 0 || LIST_LAST(*carriers) != carrier)
+        LIST_PUSH(book->arena, *carriers, carrier);
+}
+
+static void enter_rules_of(struct rulebook *book, const struct population *carrier)
+{
+    LIST_EACH(term, carrier->shape->affinity)
+        if (term->weight == 0)
+            enter(book, carrier, (struct rule){.term = term});
+    LIST_EACH(term, carrier->shape->anti_affinity)
+        if (term->weight == 0)
+            enter(book, carrier, (struct rule){.term = term, .anti = true});
+    LIST_EACH(spread, carrier->shape->spreads)
+        if (spread->required)
+            enter(book, carrier, (struct rule){.spread = spread});
+}
+
+struct topology *rule_tally(struct census *census, const struct rule *rule,
+                            bool (*counts)(void *context, uint32_t host), void *context)
+{
+    struct topology *topology =
+        census_topology(census, rule->term ? rule->term->topology_key : rule->spread->topology_key);
+
+    LIST_EACH(match, rule->matches)
+        LIST_EACH(presence, (*match)->presences)
+            if (!counts || counts(context, presence->host))
+                census_count_match(census, topology, presence);
+    LIST_EACH(carrier, rule->carriers) {
+        bool matches = rule->is_match[*carrier - census->outcome->populations.items];
+        LIST_EACH(presence, (*carrier)->presences)
+            if (!counts || counts(context, presence->host))
+                census_count_carrier(census, topology, presence, matches);
+    }
+    return topology;
+}
+
+bool rule_check_key(const struct outcome *outcome, const struct rule *rule,
+                    const struct topology *topology, struct error *err)
+{
+    LIST_EACH(carrier, rule->carriers)
+        LIST_EACH(presence, (*carrier)->presences)
+            if (presence->arriving && topology->domain_of_host[presence->host] == NO_DOMAIN)
+                return POD_FAULT(err, presence->example, &outcome->hosts[presence->host],
+                                 "the node lacks the topology key %s", topology->key);
+    return true;
+}
+
+static bool domain_fault(const struct outcome *outcome, const struct topology *topology,
+                         const struct domain *domain, const char *what, struct error *err)
+{
+    const struct presence *arrival = domain->tally.arrival;
+    return POD_FAULT(err, arrival->example, &outcome->hosts[arrival->host], "%s in %s=%s", what,
+                     topology->key, domain->value);
+}
+
+/* No domain may hold a carrier and another pod that matches, unless both were there already. */
+static bool check_anti_affinity(struct census *census, const struct rule *rule, struct error *err)
+{
+    const struct topology *topology = rule_tally(census, rule, NULL, NULL);
+    LIST_EACH(index, topology->touched) {
+        const struct domain *domain = &topology->domains.items[*index];
+        const struct tally *tally = &domain->tally;
+        int64_t matches =
+            tally->matches_staying + tally->matches_terminating + tally->matches_arriving;
+        int64_t pairs = tally->carriers_arriving * matches - tally->both_arriving +
+                        tally->carriers_present * tally->matches_arriving;
+        if (pairs > 0)
+            return domain_fault(census->outcome, topology, domain, "anti-affinity is broken", err);
+    }
+    return true;
+}
+
+/* A domain needs a match that can be there first. The first pod of a group that matches itself
+ * is exempt, so such a group may open one domain. */
+static bool check_affinity(struct census *census, const struct rule *rule, struct error *err)
+{
+    const struct topology *topology = rule_tally(census, rule, NULL, NULL);
+    bool may_open = true;
+
+    LIST_EACH(index, topology->touched)
+        may_open &= topology->domains.items[*index].tally.matches_staying == 0;
+    LIST_EACH(index, topology->touched) {
+        const struct domain *domain = &topology->domains.items[*index];
+        const struct tally *tally = &domain->tally;
+        int64_t anchors = tally->matches_staying + tally->matches_terminating +
+                          tally->matches_awaited + tally->matches_arriving - tally->both_arriving;
+        if (tally->carriers_arriving == 0 || anchors > 0)
+            continue;
+        if (!may_open || tally->both_arriving == 0)
+            return domain_fault(census->outcome, topology, domain, "its affinity finds no pod",
+                                err);
+        may_open = false;
+    }
+    return rule_check_key(census->outcome, rule, topology, err);
+}
+
+static struct populations find_matches(struct census *census, const struct rule *rule)
+{
+    if (rule->term)
+        return census_select(census, &rule->term->selector, &rule->term->namespaces,
+                             &rule->term->namespace_selector);
+    const char *own = rule->carriers.items[0]->shape->namespace;
+    return census_select(census, &rule->spread->selector,
+                         &(struct strings){.items = &own, .count = 1}, &(struct selector){0});
+}
+
+static void mark_matches(const struct outcome *outcome, const struct rule *rule, bool *is_match,
+                         bool mark)
+{
+    LIST_EACH(match, rule->matches)
+        is_match[*match - outcome->populations.items] = mark;
+}
+
+bool outcome_check_topology(const struct outcome *outcome, struct error *err)
+{
+    SCOPED(rulebook_release) struct rulebook book = {.arena = outcome->arena};
+    SCOPED(census_release) struct census census = {0};
+    bool *is_match = ARENA_NEW(outcome->arena, bool, outcome->populations.count);
+
+    LIST_EACH(population, outcome->populations)
+        enter_rules_of(&book, population);
+    if (book.rules.count > 0)
+        census_init(&census, outcome);
+    MAP_EACH(entry, &book.rules) {
+        struct rule *rule = entry->value;
+        rule->matches = find_matches(&census, rule);
+        rule->is_match = is_match;
+        mark_matches(outcome, rule, is_match, true);
+        bool holds = rule->spread ? rule_check_spread(&census, &book.viewpoints, rule, err)
+                     : rule->anti ? check_anti_affinity(&census, rule, err)
+                                  : check_affinity(&census, rule, err);
+        if (!holds)
+            return false;
+        mark_matches(outcome, rule, is_match, false);
+    }
+    return true;
+}

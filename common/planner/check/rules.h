@@ -1,0 +1,32 @@
+/* rules.h - the required rules between pods, each with all that carry it. Private to the checker.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "planner/check/census.h"
+
+struct rule {
+    const struct affinity_term *term; /* of affinity or anti-affinity */
+    bool anti;
+    const struct spread *spread; /* when there is no term */
+    struct populations carriers;
+    struct populations matches;
+    const bool *is_match; /* by index into outcome.populations */
+};
+
+/* Appends text that is equal only for equal requirements. */
+void rule_spell_requirements(struct buffer *out, const struct requirements *requirements);
+/* Appends the text and a terminator. */
+void rule_spell(struct buffer *out, const char *text);
+
+/* Counts the rule's pods, on all hosts or on those that `counts` accepts. */
+struct topology *rule_tally(struct census *census, const struct rule *rule,
+                            bool (*counts)(void *context, uint32_t host), void *context);
+
+/* Fails when a carrier arrives on a node without the topology key. */
+MUST_USE bool rule_check_key(const struct outcome *outcome, const struct rule *rule,
+                             const struct topology *topology, struct error *err);
+
+/* `viewpoints` remembers which hosts and domains count for pods that choose nodes alike. */
+MUST_USE bool rule_check_spread(struct census *census, struct map *viewpoints,
+                                const struct rule *rule, struct error *err);
