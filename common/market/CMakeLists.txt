@@ -1,0 +1,1 @@
+stowage_library(market USES model service)
