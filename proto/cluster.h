@@ -8,15 +8,15 @@
 #include "proto/proto.h"
 
 #define CLUSTER_OBJECT_FIELDS(X, M)                                                                \
-    X(M, 1, str, kind)  /* readers skip kinds that they do not know */                             \
-    X(M, 2, str, key)   /* "name", or "namespace/name" */                                          \
-    X(M, 3, bytes, doc) /* absent when the object has gone */
+    X(M, 1, str, kind)   /* readers skip kinds that they do not know */                            \
+    X(M, 2, str, key)    /* "name", or "namespace/name" */                                         \
+    X(M, 3, packed, doc) /* absent when the object has gone */
 PROTO_MESSAGE(cluster_object, CLUSTER_OBJECT_FIELDS);
 
 /* What interchangeable pods have in common. */
 #define CLUSTER_SHAPE_FIELDS(X, M)                                                                 \
     X(M, 1, str, key)                                                                              \
-    X(M, 2, bytes, doc)
+    X(M, 2, packed, doc)
 PROTO_MESSAGE(cluster_shape, CLUSTER_SHAPE_FIELDS);
 
 #define CLUSTER_POD_FIELDS(X, M)                                                                   \

@@ -18,6 +18,3 @@ const struct inventory *capture_inventory(const struct view_capture *capture);
 /* As cluster_assemble, but each promised pod (promise.h) is bound to the node of its claim. */
 void capture_assemble(const struct view_capture *capture, struct arena *arena,
                       const struct assembly *assembly, struct cluster *cluster);
-
-/* The key of a captured pod's shape, for promises. */
-const char *capture_shape_key(const struct pod_shape *shape);

@@ -120,7 +120,12 @@ bool view_is_leaving(const struct view *view, const struct view_object *object);
 const struct view_pod *view_find_pod(const struct view *view, const char *key);
 const struct view_shape *view_find_shape(const struct view *view, const char *key);
 
+/* The shape that this is the `model` of. Of a captured one, read only the key and `node_bound`. */
+const struct view_shape *view_shape_of(const struct pod_shape *model);
+
 struct view_pods view_pods_on(const struct view *view, const char *node_name);
 /* An order-free hash of the pods on a node that are neither node-bound nor terminating. */
 uint64_t view_node_digest(const struct view *view, const char *node_name);
+/* One pod's term in that sum. The record must be of a view's pod. */
+uint64_t view_pod_digest(const struct pod_record *pod);
 size_t view_pod_count(const struct view *view);

@@ -1,0 +1,1 @@
+stowage_library(view USES kube model)

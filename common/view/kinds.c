@@ -1,0 +1,23 @@
+#include "view/kinds.h"
+
+const struct view_kind view_kinds[] = {
+    {.query = {KUBE_POD, .field_selector = "status.phase!=Succeeded,status.phase!=Failed"}},
+    {.query = {KUBE_NODE}},
+    {.query = {KUBE_NODE_CLAIM}, .custom = true},
+    {.query = {KUBE_NODE_POOL}, .custom = true},
+    {.query = {KUBE_NODE_CLASS}, .custom = true},
+    {.query = {KUBE_NODE_OVERLAY}, .custom = true, .optional = true},
+    {.query = {KUBE_NAMESPACE}},
+    {.query = {KUBE_DAEMON_SET}},
+    {.query = {KUBE_DISRUPTION_BUDGET}},
+    {.query = {KUBE_VOLUME_CLAIM}},
+    {.query = {KUBE_VOLUME}},
+    {.query = {KUBE_STORAGE_CLASS}},
+    {.query = {KUBE_CSI_NODE}},
+    {.query = {KUBE_VOLUME_ATTACHMENT}, .live_only = true},
+    {.query = {KUBE_REPLICA_SET}, .optional = true, .live_only = true},
+    {.query = {KUBE_STATEFUL_SET}, .optional = true, .live_only = true},
+    {.query = {KUBE_JOB}, .optional = true, .live_only = true},
+};
+
+const size_t view_kind_count = ARRAY_COUNT(view_kinds);

@@ -1,0 +1,198 @@
+/* objects.c - everything in a view but pods: documents, their records, and how nodes find claims.
+ */
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "model/marks.h"
+#include "model/names.h"
+#include "model/read/read.h"
+#include "view/store.h"
+
+/* Makes a record of the type and passes it to the reader. */
+#define READ_AS(type, reader)                                                                      \
+    (*record = ARENA_NEW(arena, type, 1), reader(arena, doc, (type *)*record, err))
+
+static bool read_daemon_set(struct arena *arena, const struct doc *doc,
+                            struct workload_record *record, struct error *err)
+{
+    return read_workload(arena, "DaemonSet", doc, record, err);
+}
+
+static bool read_record(struct arena *arena, enum kube_kind kind, const struct doc *doc,
+                        void **record, struct error *err)
+{
+    switch (kind) {
+    case KUBE_NODE:
+        return READ_AS(struct node_record, read_node);
+    case KUBE_NODE_CLAIM:
+        return READ_AS(struct claim_record, read_claim);
+    case KUBE_NODE_POOL:
+        return READ_AS(struct node_pool, read_pool);
+    case KUBE_NODE_CLASS:
+        return READ_AS(struct node_class, read_node_class);
+    case KUBE_NAMESPACE:
+        return READ_AS(struct cluster_namespace, read_namespace);
+    case KUBE_DAEMON_SET:
+        return READ_AS(struct workload_record, read_daemon_set);
+    case KUBE_DISRUPTION_BUDGET:
+        return READ_AS(struct pdb_record, read_pdb);
+    case KUBE_VOLUME_CLAIM:
+        return READ_AS(struct volume_claim_record, read_volume_claim);
+    case KUBE_VOLUME:
+        return READ_AS(struct volume_record, read_volume);
+    case KUBE_STORAGE_CLASS:
+        return READ_AS(struct storage_class_record, read_storage_class);
+    case KUBE_CSI_NODE:
+        return READ_AS(struct csi_node_record, read_csi_node);
+    default:
+        return true;
+    }
+}
+
+static bool is_numerous(enum kube_kind kind)
+{
+    return kind == KUBE_NODE || kind == KUBE_NODE_CLAIM || kind == KUBE_CSI_NODE ||
+           kind == KUBE_VOLUME || kind == KUBE_VOLUME_CLAIM || kind == KUBE_VOLUME_ATTACHMENT;
+}
+
+/* "aws:///us-east-1a/i-0abc" gives "i-0abc". Any other form is its own id. */
+static const char *instance_id_of(enum kube_kind kind, const struct doc *doc)
+{
+    const char *provider_id = kind == KUBE_NODE         ? doc_text_at(doc, "spec.providerID")
+                              : kind == KUBE_NODE_CLAIM ? doc_text_at(doc, "status.providerID")
+                                                        : NULL;
+
+    return text_or(text_starts_with(provider_id, "aws://") ? strrchr(provider_id, '/') + 1
+                                                           : provider_id,
+                   NULL);
+}
+
+static struct stored_object *object_new(struct arena *arena, enum kube_kind kind, const char *key,
+                                        const struct doc *doc)
+{
+    struct stored_object *stored = ARENA_NEW(arena, struct stored_object, 1);
+    struct view_object *object = &stored->object;
+    void *record = NULL;
+    struct error problem;
+
+    object->key = arena_strdup(arena, key);
+
+    const char *slash = strchr(object->key, '/');
+    object->ref = (struct kube_ref){
+        .kind = kind,
+        .namespace = slash ? arena_strndup(arena, key, (size_t)(slash - object->key)) : NULL,
+        .name = slash ? slash + 1 : object->key,
+        .uid = arena_strdup(arena, doc_text_at(doc, "metadata.uid")),
+    };
+    object->resource_version = arena_strdup(arena, doc_text_at(doc, "metadata.resourceVersion"));
+    stored->instance_id = arena_strdup(arena, instance_id_of(kind, doc));
+    if (read_record(arena, kind, doc, &record, &problem))
+        object->record = record;
+    else
+        object->problem = arena_strdup(arena, problem.text);
+    return stored;
+}
+
+static struct map *instance_index(struct view *view, enum kube_kind kind)
+{
+    return kind == KUBE_NODE ? &view->nodes_by_instance : &view->claims_by_instance;
+}
+
+static void retire_object(struct view *view, struct stored_object *stored)
+{
+    struct map *index = instance_index(view, stored->object.ref.kind);
+
+    if (map_get(index, stored->instance_id) == stored)
+        map_remove(index, stored->instance_id);
+    store_retire(view, stored->arena, NULL);
+}
+
+bool store_put_object(struct view *view, enum kube_kind kind, const char *key, struct bytes packed,
+                      struct error *err)
+{
+    const uint64_t hash = hash_bytes(0, packed.data, packed.length);
+    struct stored_object *old = map_get(&view->objects[kind], key);
+    const bool keeps_doc = !view->drops_documents || !is_numerous(kind);
+    SCOPED(arena_release) struct arena scratch = {0};
+    struct arena arena = {0};
+    struct doc *doc;
+
+    if (old && old->hash == hash) {
+        old->load_number = view->load_number;
+        return true;
+    }
+    if (!proto_decode_doc(packed, keeps_doc ? &arena : &scratch, &doc, err)) {
+        arena_release(&arena);
+        return false;
+    }
+
+    struct stored_object *stored = object_new(&arena, kind, key, doc);
+    if (keeps_doc || stored->object.problem)
+        stored->object.doc = keeps_doc ? doc : doc_copy(&arena, doc);
+    stored->arena = arena;
+    stored->hash = hash;
+    stored->load_number = view->load_number;
+    if (old)
+        retire_object(view, old);
+    map_put(&view->objects[kind], key, stored);
+    if (stored->instance_id)
+        map_put(instance_index(view, kind), stored->instance_id, stored);
+    store_note_change(view, (struct view_change){.kind = kind, .key = key});
+    return true;
+}
+
+void store_remove_object(struct view *view, enum kube_kind kind, const char *key)
+{
+    if (!map_get(&view->objects[kind], key))
+        return;
+    store_note_change(view, (struct view_change){.kind = kind, .key = key, .removed = true});
+    retire_object(view, map_remove(&view->objects[kind], key));
+}
+
+const struct map *view_objects(const struct view *view, enum kube_kind kind)
+{
+    REQUIRE(kind != KUBE_POD);
+    return &view->objects[kind];
+}
+
+const struct view_object *view_find(const struct view *view, enum kube_kind kind, const char *key)
+{
+    return map_get(view_objects(view, kind), key);
+}
+
+const struct view_object *view_find_instance(const struct view *view, enum kube_kind kind,
+                                             const char *instance_id)
+{
+    return map_get(kind == KUBE_NODE ? &view->nodes_by_instance : &view->claims_by_instance,
+                   instance_id);
+}
+
+static const struct view_object *counterpart(const struct view *view,
+                                             const struct view_object *object)
+{
+    if (!object)
+        return NULL;
+    return view_find_instance(view, object->ref.kind == KUBE_NODE ? KUBE_NODE_CLAIM : KUBE_NODE,
+                              ((const struct stored_object *)object)->instance_id);
+}
+
+const struct view_object *view_node_of_claim(const struct view *view,
+                                             const struct view_object *claim)
+{
+    return counterpart(view, claim);
+}
+
+const struct view_object *view_claim_of_node(const struct view *view,
+                                             const struct view_object *node)
+{
+    return counterpart(view, node);
+}
+
+bool view_is_leaving(const struct view *view, const struct view_object *object)
+{
+    const bool is_node = object && object->ref.kind == KUBE_NODE;
+    const struct view_object *node = is_node ? object : counterpart(view, object);
+    const struct view_object *claim = is_node ? counterpart(view, object) : object;
+
+    return node_is_leaving(node ? node->node : NULL, claim ? claim->claim : NULL);
+}

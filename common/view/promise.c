@@ -1,0 +1,170 @@
+#include "view/promise.h"
+
+#include "base/text.h"
+#include "model/marks.h"
+
+struct candidate {
+    const struct view_pod *pod;
+    bool taken;
+};
+
+/* The waiting pods of one shape, in the order that they are served. */
+struct queue {
+    LIST_OF(struct candidate);
+    size_t served;
+};
+
+struct open_claim {
+    const struct view_object *claim;
+    struct promises left;
+    struct promised_pods pods;
+};
+
+struct matching {
+    struct arena *arena;
+    const struct view *view;
+    LIST(struct open_claim) claims;
+    struct map claims_by_name;
+    struct map queues; /* by shape key */
+};
+
+static bool use_promise(struct promises *left, const struct view_pod *pod)
+{
+    if (promises_count(left, pod->shape->key) <= 0)
+        return false;
+    promises_add(NULL, left, pod->shape->key, -1);
+    return true;
+}
+
+static int compare_claims(const void *left, const void *right)
+{
+    const struct view_object *a = ((const struct open_claim *)left)->claim;
+    const struct view_object *b = ((const struct open_claim *)right)->claim;
+    const int by_age = COMPARE(a->claim->meta.created_unix_ms, b->claim->meta.created_unix_ms);
+
+    return by_age ? by_age : strcmp(a->key, b->key);
+}
+
+static void open_claims(struct matching *self)
+{
+    MAP_EACH(entry, view_objects(self->view, KUBE_NODE_CLAIM)) {
+        const struct view_object *claim = entry->value;
+        const char *text =
+            claim->claim ? labels_get(&claim->claim->meta.annotations, MARK_PROMISED) : NULL;
+
+        if (text_is_empty(text) || view_is_leaving(self->view, claim))
+            continue;
+
+        struct open_claim open = {.claim = claim, .left = promises_parse(self->arena, text)};
+        const struct view_object *node = view_node_of_claim(self->view, claim);
+        if (node) {
+            VIEW_EACH_ON_NODE(pod, self->view, node->key)
+            if (!pod->deletion_unix_ms)
+                (void)use_promise(&open.left, pod);
+        }
+        LIST_PUSH(self->arena, self->claims, open);
+    }
+    LIST_SORT(self->claims, compare_claims);
+    LIST_EACH(open, self->claims)
+        map_put(&self->claims_by_name, open->claim->key, open);
+}
+
+static void enqueue_pods_on(struct matching *self, const char *node_name)
+{
+    VIEW_EACH_ON_NODE(pod, self->view, node_name)
+    {
+        if (pod->shape->node_bound || pod->deletion_unix_ms || pod->gated)
+            continue;
+
+        struct map_entry *entry =
+            map_ensure(&self->queues, pod->shape->key, strlen(pod->shape->key));
+        if (!entry->value)
+            entry->value = ARENA_NEW(self->arena, struct queue, 1);
+
+        struct queue *queue = entry->value;
+        LIST_PUSH(self->arena, *queue, (struct candidate){.pod = pod});
+    }
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct view_pod *a = ((const struct candidate *)left)->pod;
+    const struct view_pod *b = ((const struct candidate *)right)->pod;
+
+    if (!a->node_name != !b->node_name)
+        return a->node_name ? 1 : -1;
+    if (a->nominated != b->nominated)
+        return a->nominated ? 1 : -1;
+    if (a->created_unix_ms != b->created_unix_ms)
+        return COMPARE(a->created_unix_ms, b->created_unix_ms);
+    return strcmp(a->key, b->key);
+}
+
+static void enqueue_waiting_pods(struct matching *self)
+{
+    enqueue_pods_on(self, NULL);
+    MAP_EACH(entry, view_objects(self->view, KUBE_NODE))
+        if (view_is_leaving(self->view, entry->value))
+            enqueue_pods_on(self, entry->key);
+    MAP_EACH(entry, &self->queues)
+        LIST_SORT(*(struct queue *)entry->value, compare_candidates);
+}
+
+static bool give(struct matching *self, struct open_claim *open, struct candidate *candidate)
+{
+    if (candidate->taken || !open || !use_promise(&open->left, candidate->pod))
+        return false;
+    candidate->taken = true;
+    LIST_PUSH(self->arena, open->pods,
+              (struct promised_pod){candidate->pod, open->claim,
+                                    strings_contain(&candidate->pod->holds, open->claim->key)});
+    return true;
+}
+
+static void serve_steered_pods(struct matching *self, struct queue *queue)
+{
+    LIST_EACH(candidate, *queue) {
+        if (candidate->pod->node_name)
+            break;
+        LIST_EACH(hold, candidate->pod->holds)
+            if (give(self, map_get(&self->claims_by_name, *hold), candidate))
+                break;
+    }
+}
+
+static void serve_in_order(struct matching *self, struct open_claim *open)
+{
+    LIST_EACH(promise, open->left) {
+        struct queue *queue = map_get(&self->queues, promise->class_key);
+
+        while (queue && promise->count > 0 && queue->served < queue->count)
+            (void)give(self, open, &queue->items[queue->served++]);
+    }
+}
+
+static struct matching match(struct arena *arena, const struct view *view)
+{
+    struct matching self = {.arena = arena, .view = view};
+
+    open_claims(&self);
+    if (self.claims.count > 0)
+        enqueue_waiting_pods(&self);
+    MAP_EACH(entry, &self.queues)
+        serve_steered_pods(&self, entry->value);
+    LIST_EACH(open, self.claims)
+        serve_in_order(&self, open);
+    map_release(&self.queues);
+    map_release(&self.claims_by_name);
+    return self;
+}
+
+struct promised_pods promises_assign(struct arena *arena, const struct view *view)
+{
+    const struct matching matching = match(arena, view);
+    struct promised_pods all = {0};
+
+    LIST_EACH(open, matching.claims)
+        LIST_EACH(pod, open->pods)
+            LIST_PUSH(arena, all, *pod);
+    return all;
+}

@@ -1,0 +1,72 @@
+/* store.h - how a view keeps its objects. Private to this library. */
+#pragma once
+
+#include "view/view.h"
+
+/* Each of these starts with its public part, so a pointer to one is a pointer to the other. */
+struct stored_object {
+    struct view_object object;
+    struct arena arena; /* holds this structure too */
+    uint64_t hash;
+    const char *instance_id;
+    uint32_t load_number; /* of the last snapshot that had it */
+};
+
+struct stored_shape {
+    struct view_shape shape;
+    struct arena arena;       /* holds this structure too */
+    struct pod_record record; /* what its pods' records start from */
+};
+
+/* One block of the heap, with its strings behind it. */
+struct stored_pod {
+    struct view_pod pod;
+    struct view_pod *previous_on_node, *previous_of_shape;
+    uint64_t hash;
+    uint32_t load_number;
+};
+
+/* Memory that the view is done with, but that a capture may still point at. */
+struct retired {
+    uint64_t capture_number; /* of the last capture taken before it was retired */
+    struct arena arena;
+    void *block;
+};
+
+struct view {
+    struct map objects[KUBE_KIND_COUNT]; /* key to struct stored_object or struct stored_pod */
+    struct map shapes;                   /* key to struct stored_shape */
+    struct map pods_by_node;             /* name to struct view_pods; "" for the unbound */
+    struct map nodes_by_instance;
+    struct map claims_by_instance;
+
+    bool whole;
+    bool drops_documents;
+    uint64_t revision;
+    uint32_t load_number;
+    struct arena change_arena;
+    struct view_changes changes;
+    LIST(const char *) doubtful_shapes; /* keys, in change_arena, of those that may have no pods */
+
+    uint64_t capture_number;
+    LIST(uint64_t) open_captures;
+    LIST(struct retired) retired; /* oldest first */
+};
+
+/* view.c */
+void store_note_change(struct view *view, struct view_change change);
+/* Frees the arena and the block, once no capture needs them. */
+void store_retire(struct view *view, struct arena arena, void *block);
+void store_free_retired(struct view *view);
+
+/* objects.c */
+MUST_USE bool store_put_object(struct view *view, enum kube_kind kind, const char *key,
+                               struct bytes packed, struct error *err);
+void store_remove_object(struct view *view, enum kube_kind kind, const char *key);
+
+/* pods.c */
+MUST_USE bool store_put_shape(struct view *view, const struct cluster_shape *shape,
+                              struct error *err);
+MUST_USE bool store_put_pod(struct view *view, const struct cluster_pod *pod, struct error *err);
+void store_remove_pod(struct view *view, const char *key);
+void store_drop_unused_shapes(struct view *view);

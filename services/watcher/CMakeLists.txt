@@ -1,0 +1,2 @@
+stowage_library(watcher USES view)
+stowage_program(stowage-watcher watcher)
