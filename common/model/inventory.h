@@ -21,6 +21,9 @@ struct inventory {
     LIST(const struct volume_record *) volumes;
     LIST(const struct storage_class_record *) storage_classes;
     LIST(const struct csi_node_record *) csi_nodes;
+    LIST(const struct limit_range_record *) limit_ranges;
+    LIST(const struct runtime_class_record *) runtime_classes;
+    LIST(const struct priority_class_record *) priority_classes;
 };
 
 struct assembly {

@@ -70,8 +70,6 @@
 #define TAINT_NOT_READY "node.kubernetes.io/not-ready"
 #define TAINT_UNREACHABLE "node.kubernetes.io/unreachable"
 #define TAINT_AUTOSCALER_DELETING "ToBeDeletedByClusterAutoscaler"
-/* Holds a node for the pods meant for it. Planning ignores it, and the tolerations of it. */
-#define TAINT_STEERING DOMAIN_STOWAGE "held"
 
 #define ANNOTATION_DO_NOT_DISRUPT DOMAIN_KARPENTER "do-not-disrupt"
 #define ANNOTATION_DELETION_COST "controller.kubernetes.io/pod-deletion-cost"
@@ -80,8 +78,6 @@
 #define ANNOTATION_SCALE_DOWN_DISABLED DOMAIN_AUTOSCALER "scale-down-disabled"
 #define ANNOTATION_POLICY DOMAIN_STOWAGE "policy"
 #define ANNOTATION_MERGE_EQUAL_PRICE DOMAIN_STOWAGE "merge-equal-price"
-/* On a node while it is held: its cordon is ours, and it still counts as booting. */
-#define ANNOTATION_HELD_UNTIL DOMAIN_STOWAGE "held-until"
 
 #define FINALIZER_TERMINATION DOMAIN_KARPENTER "termination"
 #define FINALIZER_NODE_CLASS DOMAIN_KARPENTER_AWS "termination"

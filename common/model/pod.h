@@ -42,6 +42,19 @@ struct host_port {
     int32_t port;
 };
 
+struct container_size {
+    struct resources requests; /* a limit stands in for a request that is missing */
+    bool runs_to_completion;   /* an init container that is no sidecar */
+};
+
+/* What a pod's effective requests are worked out from. */
+struct pod_sizing {
+    LIST(struct container_size) containers; /* init containers first, in order */
+    struct resources pod_requests;          /* spec.resources */
+    struct resources pod_limits;
+    struct resources overhead;
+};
+
 struct pod_shape {
     const char *namespace;
     struct labels labels;
@@ -65,6 +78,7 @@ struct pod_shape {
     const char *priority_class; /* each NULL when it names none */
     const char *runtime_class;
     int64_t termination_grace_ms;
+    struct pod_sizing sizing; /* kept so that a LimitRange can be applied to a template */
 };
 
 /* What a pod's volumes ask of its node. */
@@ -84,6 +98,8 @@ struct pod {
     bool terminating; /* holds its room, but needs no other and counts for no spread */
     const struct pod_record *record; /* NULL for a replica that does not exist yet */
 };
+
+struct resources pod_sizing_requests(struct arena *arena, const struct pod_sizing *sizing);
 
 /* Whether nodeSelector and required node affinity accept these labels. */
 bool pod_shape_selects(const struct pod_shape *shape, const struct labels *node_labels);

@@ -65,5 +65,8 @@ int64_t portion_of(struct portion portion, int64_t total);
 
 /* A pool with every default of the API and no requirements. */
 struct node_pool *node_pool_new(struct arena *arena, const char *name);
-/* For input without pools: Linux, amd64, on-demand, categories c, m and r, generation above 2. */
+/* Where the pool leaves them open: Linux, amd64, on-demand; and unless it chooses types in some
+ * way, categories c, m and r of a generation above 2. A Provisioner implied these. */
+void node_pool_imply_requirements(struct arena *arena, struct node_pool *pool);
+/* For input without pools: nothing but the implied requirements. */
 struct node_pool *node_pool_default(struct arena *arena);

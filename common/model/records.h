@@ -103,6 +103,7 @@ struct volume_record {
     const char *name;
     const char *driver; /* NULL when it is no CSI or EBS volume */
     struct node_terms topology;
+    bool local; /* on one node's disk */
 };
 
 struct storage_class_record {
@@ -116,4 +117,24 @@ struct storage_class_record {
 struct csi_node_record {
     const char *name;
     struct resources attachment_limits;
+};
+
+/* These three change a pod as the API server admits it, so they matter for templates only. */
+
+struct limit_range_record {
+    const char *namespace;
+    struct resources default_requests; /* of a container */
+};
+
+struct runtime_class_record {
+    const char *name;
+    struct resources overhead;
+    struct requirements node_selector;
+    struct tolerations tolerations;
+};
+
+struct priority_class_record {
+    const char *name;
+    int32_t value;
+    bool is_default;
 };

@@ -48,6 +48,12 @@ MUST_USE bool read_storage_class(struct arena *arena, const struct doc *object,
                                  struct storage_class_record *record, struct error *err);
 MUST_USE bool read_csi_node(struct arena *arena, const struct doc *object,
                             struct csi_node_record *record, struct error *err);
+MUST_USE bool read_limit_range(struct arena *arena, const struct doc *object,
+                               struct limit_range_record *record, struct error *err);
+MUST_USE bool read_runtime_class(struct arena *arena, const struct doc *object,
+                                 struct runtime_class_record *record, struct error *err);
+MUST_USE bool read_priority_class(struct arena *arena, const struct doc *object,
+                                  struct priority_class_record *record, struct error *err);
 
 /* The entry of status.conditions with this type, or NULL. */
 const struct doc *object_condition(const struct doc *object, const char *type);
