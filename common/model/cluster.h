@@ -19,7 +19,9 @@ struct cluster_namespace {
 };
 
 struct cluster {
-    LIST(const struct pod *) pods; /* unfinished ones */
+    /* Unfinished ones. A DaemonSet has a pod on every node that it is meant for: where the real one
+     * has yet to come, a stand-in without a record keeps its room. */
+    LIST(const struct pod *) pods;
     LIST(const struct node *) nodes;
     LIST(struct daemon_set) daemon_sets;
     LIST(struct cluster_namespace) namespaces; /* every one that a pod is in */

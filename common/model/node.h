@@ -12,6 +12,8 @@ enum node_state {
     NODE_LEAVING,     /* being removed: its pods need room elsewhere */
 };
 
+#define NODE_PINNED_NO_POOL "it belongs to no pool"
+
 struct node {
     const char *name;
     enum node_state state;

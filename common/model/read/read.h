@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "model/records.h"
 
@@ -17,6 +18,8 @@ MUST_USE bool read_object_meta(struct arena *arena, const struct doc *object,
  * spec, and status.containerStatuses (for a resize in progress). */
 MUST_USE bool read_pod_shape(struct arena *arena, const struct doc *pod, struct pod_shape *shape,
                              struct error *err);
+/* Appends the parts of a Pod that its shape is read from. Equal text means equal shapes. */
+void pod_shape_source(struct buffer *out, const struct doc *pod);
 /* All but the shape, which the caller shares between replicas and fills in. It reads metadata,
  * spec.nodeName, spec.schedulingGates, spec.volumes and status. */
 MUST_USE bool read_pod(struct arena *arena, const struct doc *pod, struct pod_record *record,

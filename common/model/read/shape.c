@@ -1,6 +1,7 @@
 /* Reads what replicas share: requests, ports, tolerations and the marks against eviction. */
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "document/json.h"
 #include "model/names.h"
 #include "model/read/read.h"
 #include "model/read/rules.h"
@@ -79,6 +80,11 @@ static void read_sizing(struct reader *reader, const struct doc *pod, const stru
     shape->requests = pod_sizing_requests(reader->arena, &shape->sizing);
 }
 
+static bool is_kept_annotation(const char *key)
+{
+    return text_starts_with(key, DOMAIN_STOWAGE) || text_starts_with(key, DOMAIN_AUTOSCALER);
+}
+
 static void read_marks(struct reader *reader, const struct doc *annotations,
                        struct pod_shape *shape)
 {
@@ -98,8 +104,7 @@ static void read_marks(struct reader *reader, const struct doc *annotations,
         shape->deletion_cost = (int32_t)MAX(INT32_MIN, MIN(number, INT32_MAX));
 
     DOC_EACH(annotation, annotations) {
-        if (doc_text(annotation) && (text_starts_with(annotation->key, DOMAIN_STOWAGE) ||
-                                     text_starts_with(annotation->key, DOMAIN_AUTOSCALER)))
+        if (doc_text(annotation) && is_kept_annotation(annotation->key))
             labels_set(reader->arena, &shape->annotations,
                        arena_strdup(reader->arena, annotation->key),
                        arena_strdup(reader->arena, annotation->text));
@@ -159,4 +164,58 @@ bool read_pod_shape(struct arena *arena, const struct doc *pod, struct pod_shape
 
     object_pod_shape(&reader, pod, field_namespace(&reader, pod), shape);
     return reader_ok(&reader);
+}
+
+static void write_members(struct buffer *out, const struct doc *object, const char *const *keys)
+{
+    for (; *keys; keys++) {
+        json_write(out, doc_get(object, *keys));
+        buffer_append_char(out, ',');
+    }
+}
+
+static void write_each(struct buffer *out, const struct doc *list, const char *const *keys)
+{
+    DOC_EACH(item, list)
+        write_members(out, item, keys);
+    buffer_append_char(out, ';');
+}
+
+static void write_spec_member(struct buffer *out, const struct doc *member)
+{
+    static const char *const container_keys[] = {"name", "resources", "ports", "restartPolicy",
+                                                 NULL};
+    static const char *const volume_keys[] = {"name", "hostPath", "emptyDir", NULL};
+
+    buffer_append_text(out, member->key);
+    if (member->type == DOC_ARRAY && text_ends_with(member->key, "ontainers")) {
+        write_each(out, member, container_keys);
+    } else if (member->type == DOC_ARRAY && text_equal(member->key, "volumes")) {
+        DOC_EACH(volume, member) {
+            if (doc_get(volume, "hostPath") || doc_get(volume, "emptyDir"))
+                write_members(out, volume, volume_keys);
+        }
+    } else if (!text_equal(member->key, "nodeName") && !text_equal(member->key, "hostname")) {
+        json_write(out, member);
+    }
+}
+
+void pod_shape_source(struct buffer *out, const struct doc *pod)
+{
+    static const char *const metadata_keys[] = {"namespace", "labels", NULL};
+    static const char *const status_keys[] = {"name", "resources", "allocatedResources", NULL};
+
+    write_members(out, doc_get(pod, "metadata"), metadata_keys);
+    DOC_EACH(annotation, doc_at(pod, "metadata.annotations")) {
+        if (is_kept_annotation(annotation->key) ||
+            text_starts_with(annotation->key, DOMAIN_KARPENTER) ||
+            text_equal(annotation->key, ANNOTATION_DELETION_COST)) {
+            json_write_string(out, annotation->key);
+            json_write(out, annotation);
+        }
+    }
+    DOC_EACH(member, doc_get(pod, "spec"))
+        write_spec_member(out, member);
+    write_each(out, doc_at(pod, "status.initContainerStatuses"), status_keys);
+    write_each(out, doc_at(pod, "status.containerStatuses"), status_keys);
 }

@@ -1,0 +1,93 @@
+/* Pins the pods whose PodDisruptionBudgets forbid evicting them. */
+#include "model/assemble/assembler.h"
+#include "model/pins.h"
+
+struct tally {
+    const struct pdb_record *pdb;
+    int64_t pods;
+    const char *reason; /* made when first needed */
+};
+
+struct tallies {
+    LIST_OF(struct tally *);
+};
+
+struct pdb_index {
+    struct arena scratch;
+    struct map by_namespace; /* of struct tallies */
+    struct map by_shape;     /* likewise: those that cover it */
+};
+
+static void pdb_index_release(struct pdb_index *index)
+{
+    map_release(&index->by_namespace);
+    map_release(&index->by_shape);
+    arena_release(&index->scratch);
+}
+
+static void index_pdb(struct pdb_index *index, const struct pdb_record *pdb)
+{
+    struct tallies *tallies = map_get(&index->by_namespace, pdb->namespace);
+    struct tally tally = {.pdb = pdb};
+
+    if (!tallies) {
+        tallies = ARENA_NEW(&index->scratch, struct tallies, 1);
+        map_put(&index->by_namespace, pdb->namespace, tallies);
+    }
+    LIST_PUSH(&index->scratch, *tallies, arena_copy(&index->scratch, &tally, sizeof tally));
+}
+
+static const struct tallies *covering(struct pdb_index *index, const struct pod_shape *shape)
+{
+    struct map_entry *entry = map_ensure(&index->by_shape, &shape, sizeof shape);
+    if (entry->value)
+        return entry->value;
+
+    const struct tallies *candidates = map_get(&index->by_namespace, shape->namespace);
+    struct tallies *found = ARENA_NEW(&index->scratch, struct tallies, 1);
+    for (size_t i = 0; candidates && i < candidates->count; i++) {
+        if (pdb_covers(candidates->items[i]->pdb, shape))
+            LIST_PUSH(&index->scratch, *found, candidates->items[i]);
+    }
+    entry->value = found;
+    return found;
+}
+
+static const char *find_pin(struct assembler *self, const struct pod *pod,
+                            const struct tallies *tallies)
+{
+    if (tallies->count == 0)
+        return NULL;
+    if (tallies->count > 1)
+        return "two PodDisruptionBudgets cover it, so Kubernetes refuses to evict it";
+
+    struct tally *tally = tallies->items[0];
+    const struct pdb_record *pdb = tally->pdb;
+    bool refuses = self->assembly->live && pdb->has_status
+                       ? pdb_refuses_now(pdb, pod->record)
+                       : pdb_is_closed(pdb, MAX(tally->pods, pdb->expected_pods));
+    if (refuses && !tally->reason)
+        tally->reason = arena_printf(self->arena, "PodDisruptionBudget %s/%s allows no eviction",
+                                     pdb->namespace, pdb->name);
+    return refuses ? tally->reason : NULL;
+}
+
+void assemble_pdb_pins(struct assembler *self)
+{
+    SCOPED(pdb_index_release) struct pdb_index index = {0};
+
+    if (self->inventory->pdbs.count == 0 || self->cluster->nodes.count == 0)
+        return;
+    LIST_EACH(pdb, self->inventory->pdbs)
+        index_pdb(&index, *pdb);
+    LIST_EACH(pod, self->cluster->pods) {
+        const struct tallies *tallies = covering(&index, (*pod)->shape);
+        LIST_EACH(tally, *tallies)
+            (*tally)->pods += !(*pod)->terminating;
+    }
+    LIST_EACH(item, self->cluster->pods) {
+        struct pod *pod = (struct pod *)*item; /* still ours to finish */
+        if (pod->node_name && !pod->pinned && !pod->node_bound && !pod->terminating)
+            pod->pinned = find_pin(self, pod, covering(&index, pod->shape));
+    }
+}

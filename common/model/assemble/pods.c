@@ -1,0 +1,192 @@
+/* Makes the cluster's pods: those that exist, and the replicas that a manifest stands for. */
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "model/assemble/assembler.h"
+#include "model/pins.h"
+
+static bool is_waiting_for_a_node(const struct assembly *assembly, const struct pod_record *pod)
+{
+    if (pod->terminating || pod->gated || (pod->nominated && assembly->live))
+        return false;
+    return pod->unschedulable || !assembly->only_unschedulable;
+}
+
+static const char *find_pin(const struct assembler *self, const struct pod *pod, bool local_volume)
+{
+    const struct assembly *assembly = self->assembly;
+    const char *mark = pod_pinned_by_mark(pod->record, assembly->live ? assembly->now_unix_ms : 0);
+
+    if (mark || pod->node_bound || pod->terminating)
+        return mark;
+    if (local_volume)
+        return "it has a persistent volume on the node's own disk";
+    return text_or(pod->shape->unplannable, pod->volumes ? pod->volumes->unplannable : NULL);
+}
+
+static void add_record(struct assembler *self, const struct pod_record *record)
+{
+    const struct node *node = map_get(&self->nodes, record->node_name);
+    struct pod pod = {
+        .name = record->name,
+        .shape = record->shape,
+        .record = record,
+        .node_name = node ? node->name : NULL,
+        .node_bound =
+            text_equal(record->owner_kind, "DaemonSet") || text_equal(record->owner_kind, "Node"),
+        /* A StatefulSet's next pod is made only when this one is gone, and will need room. */
+        .terminating = record->terminating && !text_equal(record->owner_kind, "StatefulSet"),
+    };
+    bool local_volume = false;
+
+    /* In a file, a pod whose node is not given is planned for afresh. */
+    if (!node && (pod.node_bound || (record->node_name && self->assembly->live) ||
+                  !is_waiting_for_a_node(self->assembly, record)))
+        return;
+    if (!node && !record->uid && !self->assembly->live)
+        pod.shape = assembler_admit(self, pod.shape);
+    pod.volumes = assembler_pod_volumes(self, record, node, &local_volume);
+    if (node)
+        pod.pinned = find_pin(self, &pod, local_volume);
+    assembler_add_pod(self, pod);
+}
+
+void assemble_pods(struct assembler *self)
+{
+    LIST_EACH(record, self->inventory->pods) {
+        if (!(*record)->finished)
+            add_record(self, *record);
+    }
+}
+
+/* The workloads that are represented by something else in the input. */
+struct parents {
+    struct map with_pods;
+    struct map present;
+    struct buffer key;
+};
+
+static void parents_release(struct parents *parents)
+{
+    map_release(&parents->with_pods);
+    map_release(&parents->present);
+    buffer_release(&parents->key);
+}
+
+static const char *key_of(struct parents *parents, const char *kind, const char *namespace,
+                          const char *name, size_t name_length)
+{
+    buffer_clear(&parents->key);
+    buffer_append_text(&parents->key, kind);
+    buffer_append_char(&parents->key, '/');
+    buffer_append_text(&parents->key, namespace);
+    buffer_append_char(&parents->key, '/');
+    buffer_append(&parents->key, name, name_length);
+    return parents->key.data;
+}
+
+static const char *workload_key(struct parents *parents, const struct workload_record *workload,
+                                const char *kind, const char *name)
+{
+    return key_of(parents, kind, workload->shape->namespace, name, strlen(name));
+}
+
+static size_t length_without_suffix(const char *name)
+{
+    const char *dash = strrchr(name, '-');
+    return dash ? (size_t)(dash - name) : 0;
+}
+
+static void note_parents(struct parents *parents, const struct pod_record *pod)
+{
+    const char *namespace = pod->shape->namespace;
+    const char *owner = pod->owner_name;
+
+    if (!pod->owner_kind) { /* written by hand: web-3 is a replica of whatever is called web */
+        size_t stem = length_without_suffix(pod->name);
+        int64_t ordinal;
+        if (stem && text_to_int(pod->name + stem + 1, &ordinal))
+            map_put(&parents->with_pods, key_of(parents, "", namespace, pod->name, stem), pod);
+        return;
+    }
+    map_put(&parents->with_pods, key_of(parents, pod->owner_kind, namespace, owner, strlen(owner)),
+            pod);
+    if (text_equal(pod->owner_kind, "ReplicaSet")) /* named for its Deployment, and a hash */
+        map_put(&parents->with_pods,
+                key_of(parents, "Deployment", namespace, owner, length_without_suffix(owner)), pod);
+}
+
+static bool has_pods(struct parents *parents, const struct workload_record *workload)
+{
+    const struct map *with_pods = &parents->with_pods;
+
+    return with_pods->count > 0 &&
+           (map_get(with_pods, workload_key(parents, workload, workload->kind, workload->name)) ||
+            map_get(with_pods, workload_key(parents, workload, "", workload->name)));
+}
+
+static void find_parents(const struct inventory *inventory, struct parents *parents)
+{
+    bool any_owned = false;
+
+    LIST_EACH(pod, inventory->pods)
+        note_parents(parents, *pod);
+    LIST_EACH(item, inventory->workloads) {
+        const struct workload_record *child = *item;
+        any_owned |= child->owner_kind != NULL;
+        if (child->owner_kind && has_pods(parents, child))
+            map_put(&parents->with_pods,
+                    workload_key(parents, child, child->owner_kind, child->owner_name), child);
+    }
+    LIST_EACH(item, inventory->workloads) {
+        if (any_owned)
+            map_put(&parents->present, workload_key(parents, *item, (*item)->kind, (*item)->name),
+                    *item);
+    }
+}
+
+static const char *replica_name(struct arena *arena, const char *stem, int64_t ordinal)
+{
+    size_t length = strlen(stem);
+    size_t digits = 1;
+
+    /* By hand, as printf would be the dearest part of making 150,000 replicas. */
+    for (int64_t rest = ordinal; rest >= 10; rest /= 10)
+        digits++;
+    char *name = ARENA_NEW(arena, char, length + digits + 2);
+    *stpcpy(name, stem) = '-';
+    for (; digits > 0; digits--, ordinal /= 10)
+        name[length + digits] = (char)('0' + ordinal % 10);
+    return name;
+}
+
+static void add_replicas(struct assembler *self, const struct workload_record *workload)
+{
+    const struct pod_shape *shape = assembler_admit(self, workload->shape);
+
+    for (int64_t i = 0; i < workload->replicas; i++) {
+        const char *name = replica_name(self->arena, workload->name, workload->first_ordinal + i);
+        assembler_add_pod(self, (struct pod){
+                                    .name = name,
+                                    .shape = shape,
+                                    .volumes = assembler_replica_volumes(self, workload, name),
+                                });
+    }
+}
+
+void assemble_replicas(struct assembler *self)
+{
+    SCOPED(parents_release) struct parents parents = {0};
+
+    find_parents(self->inventory, &parents);
+    LIST_EACH(item, self->inventory->workloads) {
+        const struct workload_record *workload = *item;
+        bool owner_stands_for_it =
+            workload->owner_kind &&
+            map_get(&parents.present,
+                    workload_key(&parents, workload, workload->owner_kind, workload->owner_name));
+        if (!owner_stands_for_it && !has_pods(&parents, workload))
+            add_replicas(self, workload);
+    }
+}

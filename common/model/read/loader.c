@@ -1,0 +1,303 @@
+#include "model/read/loader.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "document/json.h"
+#include "document/yaml.h"
+#include "model/read/field.h"
+#include "model/read/read.h"
+
+/* Over ten times the largest cluster that Kubernetes supports. */
+enum { MAX_REPLICAS = 2000000 };
+
+struct object {
+    const char *kind;
+    const struct doc *doc;
+};
+
+static void append_name(struct buffer *out, const struct object *object)
+{
+    const struct doc *metadata = doc_get(object->doc, "metadata");
+
+    buffer_append_text(out, object->kind);
+    buffer_append_char(out, ' ');
+    if (doc_text_at(metadata, "namespace")) {
+        buffer_append_text(out, doc_text_at(metadata, "namespace"));
+        buffer_append_char(out, '/');
+    }
+    buffer_append_text(out, text_or(doc_text_at(metadata, "name"), "without a name"));
+}
+
+static struct map_entry *find_entry(struct loader *self, const struct object *object)
+{
+    const struct doc *metadata = doc_get(object->doc, "metadata");
+    const char *parts[] = {object->kind, text_or(doc_text_at(metadata, "namespace"), "default"),
+                           text_or(doc_text_at(metadata, "name"), "")};
+
+    buffer_clear(&self->key);
+    for (size_t i = 0; i < ARRAY_COUNT(parts); i++)
+        buffer_append(&self->key, parts[i], strlen(parts[i]) + 1);
+    return map_ensure(&self->records, self->key.data, self->key.length);
+}
+
+/* Where the object's record goes: over that of its namesake, if there was one. */
+static void *find_record(struct loader *self, const struct object *object, size_t size, bool *fresh)
+{
+    struct map_entry *entry = find_entry(self, object);
+
+    *fresh = !entry->value;
+    if (*fresh)
+        entry->value = arena_alloc(self->arena, 1, size);
+    return entry->value;
+}
+
+/* Defines add_NAME, which reads an object with read_NAME into a list of the inventory. */
+#define DEFINE_ADD(name, record_type, list)                                                        \
+    static bool add_##name(struct loader *self, const struct object *object, struct error *err)    \
+    {                                                                                              \
+        bool fresh;                                                                                \
+        struct record_type *record = find_record(self, object, sizeof *record, &fresh);            \
+        if (fresh)                                                                                 \
+            LIST_PUSH(self->arena, self->inventory.list, record);                                  \
+        return read_##name(self->arena, object->doc, record, err);                                 \
+    }
+
+DEFINE_ADD(node, node_record, nodes)
+DEFINE_ADD(claim, claim_record, claims)
+DEFINE_ADD(pool, node_pool, pools)
+DEFINE_ADD(node_class, node_class, node_classes)
+DEFINE_ADD(namespace, cluster_namespace, namespaces)
+DEFINE_ADD(pdb, pdb_record, pdbs)
+DEFINE_ADD(volume_claim, volume_claim_record, volume_claims)
+DEFINE_ADD(volume, volume_record, volumes)
+DEFINE_ADD(storage_class, storage_class_record, storage_classes)
+DEFINE_ADD(csi_node, csi_node_record, csi_nodes)
+DEFINE_ADD(limit_range, limit_range_record, limit_ranges)
+DEFINE_ADD(runtime_class, runtime_class_record, runtime_classes)
+DEFINE_ADD(priority_class, priority_class_record, priority_classes)
+
+static bool add_pod(struct loader *self, const struct object *object, struct error *err)
+{
+    bool fresh;
+    struct pod_record *record = find_record(self, object, sizeof *record, &fresh);
+
+    if (fresh)
+        LIST_PUSH(self->arena, self->inventory.pods, record);
+    if (!read_pod(self->arena, object->doc, record, err))
+        return false;
+
+    buffer_clear(&self->key);
+    pod_shape_source(&self->key, object->doc);
+    struct map_entry *entry = map_ensure(&self->shapes, self->key.data, self->key.length);
+    if (!entry->value) {
+        struct pod_shape *shape = ARENA_NEW(self->arena, struct pod_shape, 1);
+        if (!read_pod_shape(self->arena, object->doc, shape, err))
+            return false;
+        entry->value = shape;
+    }
+    record->shape = entry->value;
+    return true;
+}
+
+static bool add_workload(struct loader *self, const struct object *object, struct error *err)
+{
+    if (!doc_at(object->doc, "spec.template")) /* a patch, such as Kustomize's, makes no pods */
+        return true;
+
+    bool fresh;
+    struct workload_record *record = find_record(self, object, sizeof *record, &fresh);
+    if (fresh)
+        LIST_PUSH(self->arena, self->inventory.workloads, record);
+    self->replicas -= record->replicas;
+    if (!read_workload(self->arena, object->kind, object->doc, record, err))
+        return false;
+    self->replicas += record->replicas;
+    if (self->replicas <= MAX_REPLICAS)
+        return true;
+    struct reader reader = {.arena = self->arena, .root = object->doc, .err = err};
+    reader_fail(&reader, doc_at(object->doc, "spec.replicas"),
+                "%d replicas take the input past the limit of %d pods", record->replicas,
+                MAX_REPLICAS);
+    return false;
+}
+
+static const struct known_kind {
+    const char *kind;
+    const char *groups; /* others use some of these names for kinds of their own */
+    bool (*add)(struct loader *self, const struct object *object, struct error *err);
+} known_kinds[] = {
+    {"Pod", "", add_pod},
+    {"Deployment", "apps extensions", add_workload},
+    {"Node", "", add_node},
+    {"StatefulSet", "apps", add_workload},
+    {"DaemonSet", "apps extensions", add_workload},
+    {"ReplicaSet", "apps extensions", add_workload},
+    {"ReplicationController", "", add_workload},
+    {"Job", "batch", add_workload},
+    {"NodeClaim", "karpenter.sh", add_claim},
+    {"NodePool", "karpenter.sh", add_pool},
+    {"Provisioner", "karpenter.sh", add_pool},
+    {"EC2NodeClass", "karpenter.k8s.aws", add_node_class},
+    {"AWSNodeTemplate", "karpenter.k8s.aws", add_node_class},
+    {"Namespace", "", add_namespace},
+    {"PodDisruptionBudget", "policy", add_pdb},
+    {"PersistentVolumeClaim", "", add_volume_claim},
+    {"PersistentVolume", "", add_volume},
+    {"StorageClass", "storage.k8s.io", add_storage_class},
+    {"CSINode", "storage.k8s.io", add_csi_node},
+    {"LimitRange", "", add_limit_range},
+    {"RuntimeClass", "node.k8s.io", add_runtime_class},
+    {"PriorityClass", "scheduling.k8s.io", add_priority_class},
+};
+
+static const struct known_kind *find_kind(const struct object *object)
+{
+    const char *version = text_or(doc_text_at(object->doc, "apiVersion"), "");
+    const char *slash = strchr(version, '/');
+
+    for (size_t i = 0; i < ARRAY_COUNT(known_kinds); i++) {
+        const struct known_kind *known = &known_kinds[i];
+        if (text_equal(known->kind, object->kind) &&
+            (!slash ||
+             memmem(known->groups, strlen(known->groups), version, (size_t)(slash - version))))
+            return known;
+    }
+    return NULL;
+}
+
+/* Each object with only a generateName is a new one, and gets a name that is still free. */
+static const struct doc *with_generated_name(struct loader *self, struct arena *scratch,
+                                             struct object object)
+{
+    const char *prefix = doc_text_at(object.doc, "metadata.generateName");
+
+    if (text_is_empty(prefix) || !text_is_empty(doc_text_at(object.doc, "metadata.name")))
+        return object.doc;
+    int length = (int)strlen(prefix) - text_ends_with(prefix, "-");
+    struct doc *named = doc_copy(scratch, object.doc);
+    object.doc = named;
+    doc_put_text(scratch, doc_get(named, "metadata"), "name",
+                 arena_printf(scratch, "%.*s", length, prefix));
+    for (size_t number = self->objects; find_entry(self, &object)->value; number++)
+        doc_put_text(scratch, doc_get(named, "metadata"), "name",
+                     arena_printf(scratch, "%.*s-%zu", length, prefix, number));
+    return named;
+}
+
+bool loader_add_object(struct loader *self, const char *kind, const struct doc *doc,
+                       struct error *err)
+{
+    SCOPED(arena_release) struct arena scratch = {0};
+    struct object object = {text_or(doc_text_at(doc, "kind"), text_or(kind, "")), doc};
+    const struct known_kind *known = find_kind(&object);
+
+    self->objects += *object.kind != '\0';
+    if (known)
+        object.doc = with_generated_name(self, &scratch, object);
+    if ((!known || known->add(self, &object, err)) &&
+        (!self->observe || self->observe(self->observer_context, object.kind, object.doc, err)))
+        return true;
+    if (!*object.kind)
+        return false;
+    buffer_clear(&self->key);
+    append_name(&self->key, &object);
+    return error_wrap(err, "%s", self->key.data);
+}
+
+/* The items of a list from the API server have no kind, and the list's own may come after them. */
+static const char *infer_kind(struct arena *scratch, const struct doc *item, const struct doc *list)
+{
+    const char *list_kind = doc_text_at(list, "kind");
+
+    if (text_ends_with(list_kind, "List"))
+        return arena_strndup(scratch, list_kind, strlen(list_kind) - strlen("List"));
+    if (doc_at(item, "spec.containers"))
+        return "Pod";
+    return doc_at(item, "status.allocatable") ? "Node" : NULL;
+}
+
+static bool visit(void *context, const struct doc *value, const struct doc *list, struct error *err)
+{
+    SCOPED(arena_release) struct arena scratch = {0};
+    struct loader *self = context;
+    const char *kind = doc_text_at(value, "kind");
+    const struct doc *items = text_ends_with(kind, "List") ? doc_get(value, "items") : NULL;
+
+    if (value->type == DOC_ARRAY || items) {
+        DOC_EACH(item, items ? items : value) {
+            if (!visit(self, item, value, err))
+                return false;
+        }
+        self->objects += items != NULL;
+        return true;
+    }
+    if (value->type != DOC_OBJECT) /* such as a line that a tool printed above its output */
+        return true;
+    if (!kind && list)
+        kind = infer_kind(&scratch, value, list);
+    if (!kind && doc_get(value, "metadata") && doc_get(value, "spec"))
+        return error_set(err, ERROR_INVALID, "line %u: `kind` is missing", value->line);
+    return loader_add_object(self, kind, value, err);
+}
+
+/* YAML's flow style starts with a brace too, but does not go on with a quoted key. */
+static bool looks_like_json(const char *text, size_t length)
+{
+    size_t at = 0;
+    bool opened = false;
+
+    for (; at < length && strchr(" \t\r\n[{", text[at]); at++)
+        opened |= text[at] == '[' || text[at] == '{';
+    return opened && (at == length || strchr("\"]}", text[at]));
+}
+
+bool loader_add_text(struct loader *self, const char *source, const char *text, size_t length,
+                     struct error *err)
+{
+    /* JSON documents with `---` between them are YAML. */
+    bool is_json = looks_like_json(text, length) && !memmem(text, length, "\n---", 4);
+
+    self->source = source;
+    bool ok = is_json ? json_read_items(text, length, visit, self, err)
+                      : yaml_read_items(text, length, visit, self, err);
+    return ok || error_wrap(err, "%s", source);
+}
+
+void loader_assemble(struct loader *self, const struct assembly *assembly, struct cluster *cluster)
+{
+    struct assembly settings = assembly ? *assembly : (struct assembly){0};
+    struct inventory inventory = self->inventory;
+
+    if (inventory.pools.count == 0) {
+        struct node_pool *pool = node_pool_default(self->arena);
+        if (inventory.node_classes.count == 1)
+            pool->node_class_name = inventory.node_classes.items[0]->meta.name;
+        LIST_PUSH(self->arena, inventory.pools, pool);
+        settings.adopt_nodes = true;
+    }
+    cluster_assemble(self->arena, &inventory, &settings, cluster);
+    LIST_EACH(pool, cluster->pools) {
+        const char *name = (*pool)->node_class_name;
+        if (name && !(*pool)->foreign && !cluster_find_node_class(cluster, name))
+            LIST_PUSH(self->arena, cluster->node_classes, node_class_default(self->arena, name));
+    }
+}
+
+void loader_release(struct loader *self)
+{
+    map_release(&self->records);
+    map_release(&self->shapes);
+    buffer_release(&self->key);
+}
+
+bool cluster_from_text(struct arena *arena, const char *text, struct cluster *cluster,
+                       struct error *err)
+{
+    SCOPED(loader_release) struct loader loader = {.arena = arena};
+
+    if (!loader_add_text(&loader, "input", text, strlen(text), err))
+        return false;
+    loader_assemble(&loader, NULL, cluster);
+    return true;
+}
