@@ -44,3 +44,6 @@ struct assembly {
  * caller may amend them before planning. */
 void cluster_assemble(struct arena *arena, const struct inventory *inventory,
                       const struct assembly *assembly, struct cluster *cluster);
+
+/* Whether the node is being removed. Either may be NULL. */
+bool node_is_leaving(const struct node_record *record, const struct claim_record *claim);

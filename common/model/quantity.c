@@ -15,7 +15,7 @@ enum {
 
 /* The value is digits * 10^decimal * 2^binary, and a little more when `inexact`. */
 struct number {
-    wide digits;
+    uint64_t digits;
     int64_t decimal;
     int binary;
     bool inexact;
@@ -77,7 +77,7 @@ bool quantity_parse(const char *text, int64_t scale, int64_t *amount)
     wide value;
 
     if (!suffix || !take_suffix(suffix, &number) ||
-        __builtin_mul_overflow(number.digits + number.inexact, (wide)scale << number.binary,
+        __builtin_mul_overflow((wide)number.digits + number.inexact, (wide)scale << number.binary,
                                &value))
         return false;
     for (; number.decimal > 0 && value <= INT64_MAX; number.decimal--)

@@ -36,7 +36,8 @@ const struct pod_shape *assembler_admit(struct assembler *self, const struct pod
     const struct inventory *inventory = self->inventory;
 
     if (inventory->limit_ranges.count + inventory->runtime_classes.count +
-            inventory->priority_classes.count == 0)
+            inventory->priority_classes.count ==
+        0)
         return shape;
 
     struct pod_shape *admitted = arena_copy(self->arena, shape, sizeof *shape);

@@ -84,7 +84,8 @@ void assemble_daemon_sets(struct assembler *self)
     LIST_EACH(item, self->inventory->workloads) {
         const struct workload_record *set = *item;
         if (text_equal(set->kind, "DaemonSet"))
-            find_daemon(&scratch, &daemons, set->shape->namespace, set->name)->template = set->shape;
+            find_daemon(&scratch, &daemons, set->shape->namespace, set->name)->template =
+                set->shape;
     }
     LIST_EACH(item, self->inventory->pods) {
         const struct pod_record *pod = *item;

@@ -12,7 +12,8 @@
 /* From the node, else from its claim. */
 static const char *find_mark(const struct node *node, const char *annotation)
 {
-    const char *value = node->record ? labels_get(&node->record->meta.annotations, annotation) : NULL;
+    const char *value =
+        node->record ? labels_get(&node->record->meta.annotations, annotation) : NULL;
     return value || !node->claim ? value : labels_get(&node->claim->meta.annotations, annotation);
 }
 
@@ -21,12 +22,13 @@ static bool has_taint(const struct node *node, const char *key)
     return node->record && taints_find(&node->record->taints, key);
 }
 
-static bool is_leaving(const struct node *node)
+bool node_is_leaving(const struct node_record *record, const struct claim_record *claim)
 {
-    return (node->record && node->record->meta.deleting) ||
-           (node->claim && node->claim->meta.deleting) || find_mark(node, MARK_DOOMED) ||
-           find_mark(node, MARK_RETIRING) || has_taint(node, TAINT_DISRUPTED) ||
-           has_taint(node, TAINT_AUTOSCALER_DELETING);
+    const struct node node = {.record = record, .claim = claim};
+
+    return (record && record->meta.deleting) || (claim && claim->meta.deleting) ||
+           find_mark(&node, MARK_DOOMED) || find_mark(&node, MARK_RETIRING) ||
+           has_taint(&node, TAINT_DISRUPTED) || has_taint(&node, TAINT_AUTOSCALER_DELETING);
 }
 
 static bool has_transient_taint(const struct node_record *record)
@@ -54,7 +56,7 @@ static enum node_state find_state(const struct assembler *self, const struct nod
 {
     const struct node_record *record = node->record;
 
-    if (is_leaving(node))
+    if (node_is_leaving(record, node->claim))
         return NODE_LEAVING;
     if (record && record->cordoned && !find_mark(node, MARK_CORDON_UNTIL))
         return NODE_UNAVAILABLE;

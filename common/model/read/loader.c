@@ -9,7 +9,9 @@
 #include "model/read/read.h"
 
 /* Over ten times the largest cluster that Kubernetes supports. */
-enum { MAX_REPLICAS = 2000000 };
+enum {
+    MAX_REPLICAS = 2000000
+};
 
 struct object {
     const char *kind;

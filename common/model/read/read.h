@@ -21,7 +21,7 @@ MUST_USE bool read_pod_shape(struct arena *arena, const struct doc *pod, struct 
 /* Appends the parts of a Pod that its shape is read from. Equal text means equal shapes. */
 void pod_shape_source(struct buffer *out, const struct doc *pod);
 /* All but the shape, which the caller shares between replicas and fills in. It reads metadata,
- * spec.nodeName, spec.schedulingGates, spec.volumes and status. */
+ * spec.nodeName, spec.schedulingGates, spec.volumes and status. The name may be missing. */
 MUST_USE bool read_pod(struct arena *arena, const struct doc *pod, struct pod_record *record,
                        struct error *err);
 /* `kind` is one of those of struct workload_record. */

@@ -44,7 +44,7 @@ bool read_pod(struct arena *arena, const struct doc *pod, struct pod_record *rec
     const char *phase = doc_text_at(pod, "status.phase");
 
     *record = (struct pod_record){
-        .name = field_name(&reader, pod),
+        .name = doc_at(pod, "metadata.name") ? field_name(&reader, pod) : "",
         .finished = text_equal(phase, "Succeeded") || text_equal(phase, "Failed"),
         .terminating = doc_at(pod, "metadata.deletionTimestamp") != NULL,
         .running = text_equal(phase, "Running"),
