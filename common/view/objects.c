@@ -3,8 +3,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "model/marks.h"
-#include "model/names.h"
+#include "model/inventory.h"
 #include "model/read/read.h"
 #include "view/store.h"
 

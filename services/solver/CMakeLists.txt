@@ -1,0 +1,1 @@
+stowage_library(solver USES view market planner)

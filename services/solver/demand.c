@@ -1,0 +1,54 @@
+#include "solver/demand.h"
+
+#include "view/promise.h"
+
+static bool needs_room(const struct view_pod *pod, const struct map *promised)
+{
+    return !pod->shape->node_bound && !pod->deletion_unix_ms && !pod->gated && !pod->nominated &&
+           !map_get(promised, pod->key);
+}
+
+struct demand demand_find(struct arena *arena, const struct view *view)
+{
+    const struct promised_pods promises = promises_assign(arena, view);
+    SCOPED(map_release) struct map promised = {0};
+    struct demand demand = {0};
+
+    LIST_EACH(promise, promises)
+        map_put(&promised, promise->pod->key, promise);
+    VIEW_EACH_ON_NODE(pod, view, NULL)
+    {
+        if (needs_room(pod, &promised) && pod->unschedulable)
+            LIST_PUSH(arena, demand.pods, pod);
+        else if (needs_room(pod, &promised))
+            demand.untried_count++;
+    }
+    MAP_EACH(entry, view_objects(view, KUBE_NODE)) {
+        if (!view_is_leaving(view, entry->value))
+            continue;
+        VIEW_EACH_ON_NODE(pod, view, entry->key)
+        if (needs_room(pod, &promised))
+            LIST_PUSH(arena, demand.pods, pod);
+    }
+    return demand;
+}
+
+static bool is_pending(const struct pod *pod)
+{
+    return !pod->node_name && pod->record;
+}
+
+void demand_drop_untried(struct cluster *cluster)
+{
+    SCOPED(map_release) struct map refused_shapes = {0};
+    size_t kept = 0;
+
+    LIST_EACH(pod, cluster->pods)
+        if (is_pending(*pod) && (*pod)->record->unschedulable)
+            map_put(&refused_shapes, view_shape_of((*pod)->record->shape)->key, *pod);
+    LIST_EACH(pod, cluster->pods)
+        if (!is_pending(*pod) ||
+            map_get(&refused_shapes, view_shape_of((*pod)->record->shape)->key))
+            cluster->pods.items[kept++] = *pod;
+    cluster->pods.count = kept;
+}

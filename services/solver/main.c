@@ -1,0 +1,62 @@
+#include "base/clock.h"
+#include "base/text.h"
+#include "market/market.h"
+#include "model/policy_flags.h"
+#include "service/service.h"
+#include "solver/solver.h"
+
+#define MOST_THREADS 64
+
+static struct solver_settings settings;
+static struct policy_flags policy;
+static int64_t threads;
+static const char *preference_policy;
+static const char *min_values_policy;
+
+static const struct flag flags[] = {
+    MARKET_FLAG(&settings.market),
+    POLICY_FLAGS(&policy),
+    {"batch-idle-duration", .duration_ms = &settings.batch_idle_ms, .fallback = "1s",
+     .env = "BATCH_IDLE_DURATION", .help = "The pause that ends a burst of pods"},
+    {"batch-max-duration", .duration_ms = &settings.batch_max_ms, .fallback = "10s",
+     .env = "BATCH_MAX_DURATION", .help = "The longest that a pod waits for a burst to end"},
+    {"time-limit", .duration_ms = &settings.search.time_limit_ms, .fallback = "2s",
+     .help = "The longest search for a cheaper plan; a few pods get less"},
+    {"threads", .integer = &threads, .fallback = "1", .help = "Threads for each search"},
+    {"jobs", .integer = &settings.jobs, .fallback = "2", .help = "Searches at a time"},
+    {"preference-policy", .text = &preference_policy, .choices = "Respect|Ignore",
+     .fallback = "Respect", .env = "PREFERENCE_POLICY",
+     .help = "Whether to buy nodes for what pods only prefer"},
+    {"min-values-policy", .text = &min_values_policy, .choices = "Strict|BestEffort",
+     .fallback = "Strict", .env = "MIN_VALUES_POLICY",
+     .help = "Whether a pool's minValues may be lowered when it cannot be met"},
+};
+
+static bool prepare(void *unused, struct service_setup *setup, struct error *err)
+{
+    (void)unused;
+    if (threads < 1 || threads > MOST_THREADS)
+        return error_set(err, ERROR_INVALID, "--threads must be from 1 to %d", MOST_THREADS);
+    settings.search.threads = (int)threads;
+    settings.search.clock_ms = clock_monotonic_ms;
+    settings.search.ignore_preferences = text_equal(preference_policy, "Ignore");
+    settings.search.relax_min_values = text_equal(min_values_policy, "BestEffort");
+    return policy_flags_apply(setup->arena, &policy, &settings.buying, err);
+}
+
+int main(int argc, char **argv)
+{
+    const struct service service = {
+        .core = &solver_core,
+        .summary = "Plans the cheapest nodes for the pods of one cluster or, without "
+                   "--cluster-name, of every cluster on the bus. It needs no credentials.",
+        .example = "stowage-solver --redis-url redis://localhost:6379 --policy balanced",
+        .shared = true,
+        .flags = flags,
+        .flag_count = ARRAY_COUNT(flags),
+        .settings = &settings,
+        .prepare = prepare,
+    };
+
+    return service_main(&service, argc, argv);
+}

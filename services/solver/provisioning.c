@@ -1,0 +1,239 @@
+#include "solver/provisioning.h"
+
+#include "base/memory.h"
+#include "base/timestamp.h"
+#include "solver/batch.h"
+#include "solver/demand.h"
+#include "solver/proposal.h"
+#include "solver/solve.h"
+
+/* Finding the demand walks the nodes and the waiting pods, so it is spaced by their number. */
+#define SHORTEST_LOOK_INTERVAL_MS 5
+#define OBJECTS_PER_LOOK_MS 250
+
+#define SEARCH_MS_PER_POD 50
+#define FIRST_ANSWER_WAIT_MS (2 * SECOND_MS)
+#define LONGEST_ANSWER_WAIT_MS (10 * SECOND_MS)
+
+/* How soon after a solve the pods that it left waiting are planned again. */
+#define AFTER_SUPPLY_CHANGE_MS 100
+#define AFTER_OTHER_CHANGE_MS (2 * SECOND_MS)
+#define AFTER_NO_CHANGE_MS (10 * SECOND_MS)
+
+static const struct metric duration = {"karpenter_scheduler_scheduling_duration_seconds",
+                                       METRIC_HISTOGRAM, "Time taken to plan for waiting pods"};
+static const struct metric queue_depth = {"karpenter_scheduler_queue_depth", METRIC_GAUGE,
+                                          "Pods that need a node and are promised to none"};
+static const struct metric refused_count = {"karpenter_scheduler_unschedulable_pods_count",
+                                            METRIC_GAUGE, "Pods that the last plan left out"};
+static const struct metric proposals_total = {"stowage_solver_proposals_total", METRIC_COUNTER,
+                                              "Proposals sent for waiting pods"};
+
+struct provisioning {
+    struct tenant *tenant;
+    struct solve *solve;
+    uint64_t market_revision;
+
+    bool must_look;  /* the demand may have changed */
+    bool claim_went; /* since the last look */
+    int64_t next_look_ms;
+    struct map waiting; /* the keys of the demand at the last look */
+    bool more_coming;
+
+    struct batch batch;
+    bool urgent; /* some pods are losing their node, or the claim that they had */
+    int64_t solved_ms;
+    int64_t repeat_after_ms;
+
+    struct map awaited; /* names of claims that were proposed and are not in the view yet */
+    int64_t await_until_ms;
+    int64_t answer_wait_ms;
+    bool refusals_reported;
+};
+
+struct provisioning *provisioning_new(struct tenant *tenant)
+{
+    struct provisioning *self = HEAP_NEW(struct provisioning, 1);
+
+    self->tenant = tenant;
+    self->batch.idle_ms = tenant->settings->batch_idle_ms;
+    self->batch.max_ms = tenant->settings->batch_max_ms;
+    self->answer_wait_ms = FIRST_ANSWER_WAIT_MS;
+    return self;
+}
+
+void provisioning_stop(struct provisioning *self, struct turn *turn)
+{
+    solve_cancel(self->solve, turn);
+    turn_metric_clear(turn, &queue_depth, TAGS("cluster", self->tenant->name));
+    turn_metric_clear(turn, &refused_count, TAGS("cluster", self->tenant->name));
+}
+
+void provisioning_free(struct provisioning *self)
+{
+    solve_free(self->solve);
+    map_release(&self->waiting);
+    map_release(&self->awaited);
+    free(self);
+}
+
+bool provisioning_is_solving(const struct provisioning *self)
+{
+    return self->solve != NULL;
+}
+
+static void repeat_within(struct provisioning *self, int64_t wait_ms)
+{
+    self->repeat_after_ms = MIN(self->repeat_after_ms, wait_ms);
+}
+
+void provisioning_note_change(struct provisioning *self, const struct view_change *change,
+                              int64_t now_ms)
+{
+    const bool is_claim = change->kind == KUBE_NODE_CLAIM;
+    const bool of_supply = change->kind == KUBE_NODE_POOL || change->kind == KUBE_NODE_CLASS;
+
+    /* Most changes in a busy cluster are to pods that have a node, and create no demand. */
+    if (change->kind != KUBE_POD || !change->node_name || self->waiting.count > 0)
+        self->must_look = true;
+    self->claim_went |= is_claim && change->removed;
+    if (is_claim && map_remove(&self->awaited, change->key)) {
+        self->answer_wait_ms = FIRST_ANSWER_WAIT_MS;
+        self->await_until_ms = now_ms + self->answer_wait_ms;
+    }
+    repeat_within(self, of_supply || (is_claim && change->removed) ? AFTER_SUPPLY_CHANGE_MS
+                                                                   : AFTER_OTHER_CHANGE_MS);
+}
+
+static void report_refusals(struct provisioning *self, struct turn *turn, struct plan_report report)
+{
+    const char *cluster = self->tenant->name;
+
+    if (report.refused_count > 0 && !self->refusals_reported)
+        turn_log_with(turn, LEVEL_WARN, TAGS("cluster", cluster),
+                      "%u pods fit nowhere, such as %s/%s: %s", report.refused_count,
+                      report.refusals.items[0].namespace, report.refusals.items[0].name,
+                      report.refusals.items[0].reason);
+    if (report.refused_count > 0 || self->refusals_reported)
+        turn_publish(turn, &topic_plan_report, cluster, &report);
+    self->refusals_reported = report.refused_count > 0;
+    turn_metric(turn, &refused_count, report.refused_count, TAGS("cluster", cluster));
+}
+
+static void look(struct provisioning *self, struct turn *turn)
+{
+    const struct view *view = self->tenant->view;
+    SCOPED(arena_release) struct arena scratch = {0};
+    SCOPED(map_release) struct map before = self->waiting;
+    const struct demand demand = demand_find(&scratch, view);
+    const size_t walked = view_objects(view, KUBE_NODE)->count + view_pods_on(view, NULL).count;
+
+    self->waiting = (struct map){0};
+    LIST_EACH(pod, demand.pods) {
+        map_put(&self->waiting, (*pod)->key, self);
+        if (map_get(&before, (*pod)->key))
+            continue;
+        batch_add(&self->batch, 1, turn->now.ms);
+        self->urgent |= (*pod)->node_name || self->claim_went;
+    }
+    if (demand.pods.count == 0) {
+        self->batch.arrivals = 0;
+        self->urgent = false;
+        report_refusals(self, turn, (struct plan_report){0});
+    }
+    self->more_coming = demand.untried_count > 0;
+    self->must_look = self->claim_went = false;
+    self->next_look_ms =
+        turn->now.ms + SHORTEST_LOOK_INTERVAL_MS + (int64_t)walked / OBJECTS_PER_LOOK_MS;
+    turn_metric(turn, &queue_depth, (double)demand.pods.count, TAGS("cluster", self->tenant->name));
+}
+
+static int64_t due_ms(const struct provisioning *self)
+{
+    if (self->awaited.count > 0)
+        return self->await_until_ms;
+    if (self->urgent)
+        return INT64_MIN;
+    if (self->batch.arrivals > 0)
+        return batch_due_ms(&self->batch, self->more_coming);
+    return self->solved_ms + self->repeat_after_ms;
+}
+
+bool provisioning_is_due(struct provisioning *self, struct turn *turn)
+{
+    if (!tenant_can_plan(self->tenant, turn->now.ms))
+        return false;
+    if (self->market_revision != market_revision(self->tenant->market))
+        repeat_within(self, AFTER_SUPPLY_CHANGE_MS);
+    self->market_revision = market_revision(self->tenant->market);
+
+    if (self->must_look && turn->now.ms >= self->next_look_ms)
+        look(self, turn);
+    if (self->must_look)
+        turn_wake_at(turn, self->next_look_ms);
+    if (self->solve || self->waiting.count == 0)
+        return false;
+    if (turn->now.ms >= due_ms(self))
+        return true;
+    turn_wake_at(turn, due_ms(self));
+    return false;
+}
+
+static void propose(struct provisioning *self, struct turn *turn,
+                    const struct plan_proposal *proposal)
+{
+    const char *cluster = self->tenant->name;
+    int64_t price_microusd_per_hour = 0;
+
+    LIST_EACH(launch, proposal->launches) {
+        map_put(&self->awaited, launch->name, self);
+        price_microusd_per_hour +=
+            proposal->offers.items[launch->offers.items[0]].price_microusd_per_hour;
+    }
+    self->await_until_ms = turn->now.ms + self->answer_wait_ms;
+    repeat_within(self,
+                  proposal->launches.count > 0 ? AFTER_SUPPLY_CHANGE_MS : AFTER_OTHER_CHANGE_MS);
+    turn_publish(turn, &topic_plan_proposal, cluster, proposal);
+    turn_metric(turn, &proposals_total, 1, TAGS("cluster", cluster));
+    turn_log_with(turn, LEVEL_INFO, TAGS("cluster", cluster, "plan", proposal->id),
+                  "proposed %zu new nodes at $%.4f/h, and more pods for %zu on their way",
+                  proposal->launches.count, (double)price_microusd_per_hour / 1e6,
+                  proposal->holds.count);
+}
+
+static void on_solved(void *context, const struct event *event, struct turn *turn)
+{
+    struct provisioning *self = context;
+    struct solve *solve = self->solve;
+
+    (void)event;
+    self->solve = NULL;
+    self->solved_ms = turn->now.ms;
+    if (tenant_accept(self->tenant, turn, solve)) {
+        turn_metric(turn, &duration, (double)(turn->now.ms - solve->started.ms) / SECOND_MS,
+                    TAGS("cluster", self->tenant->name));
+        if (solve->proposal.launches.count + solve->proposal.holds.count > 0)
+            propose(self, turn, &solve->proposal);
+        report_refusals(self, turn, report_from_plan(turn->arena, &solve->plan));
+    } else if (!solve->failed) {
+        self->urgent = true;
+    }
+    solve_free(solve);
+}
+
+void provisioning_solve(struct provisioning *self, struct turn *turn)
+{
+    const int64_t limit_ms = self->tenant->settings->search.time_limit_ms;
+
+    if (self->awaited.count > 0)
+        self->answer_wait_ms = MIN(2 * self->answer_wait_ms, LONGEST_ANSWER_WAIT_MS);
+    map_release(&self->awaited);
+    batch_close(&self->batch, turn->now.ms);
+    self->urgent = false;
+    self->repeat_after_ms = AFTER_NO_CHANGE_MS;
+
+    self->solve = solve_new(self->tenant, turn,
+                            MIN(limit_ms, (int64_t)self->waiting.count * SEARCH_MS_PER_POD));
+    self->solve->settings.skip_bound = true;
+    solve_start(self->solve, turn, THEN(on_solved, self));
+}

@@ -1,0 +1,40 @@
+/* solve.h - one run of the planner, off the loop, on a cluster as it was at one moment. */
+#pragma once
+
+#include "market/market.h"
+#include "proto/plan.h"
+#include "solver/tenant.h"
+#include "view/capture.h"
+
+struct solve {
+    struct arena arena;
+    struct view_capture *capture;
+    struct edition *edition;
+    struct supply_inputs inputs;
+    struct plan_settings settings;
+    struct strings claims; /* the names of all in the view */
+    struct instant started;
+    uint64_t nonce; /* makes the names of its claims */
+    uint64_t job;
+
+    /* The outcome, once the job has ended. */
+    bool cancelled;
+    bool failed;
+    struct error failure;
+    struct cluster cluster;
+    struct supply supply;
+    struct plan plan;
+    struct plan_proposal proposal;
+};
+
+/* Captures the tenant's view and market. Amend the settings, then start it. */
+struct solve *solve_new(const struct tenant *tenant, struct turn *turn, int64_t time_limit_ms);
+void solve_start(struct solve *solve, struct turn *turn, struct continuation done);
+/* It is still resumed, and must not be freed before then. Accepts NULL. */
+void solve_cancel(struct solve *solve, struct turn *turn);
+/* Accepts NULL. */
+void solve_free(struct solve *solve);
+
+/* Whether a claim has appeared since the capture, for which a launcher would call the plan stale.
+ */
+bool solve_is_stale(const struct solve *solve, const struct view *view);

@@ -1,0 +1,24 @@
+/* solver.h - turns clusters' views and the catalog into proposals for their launchers.
+ *
+ * It touches neither Kubernetes nor AWS. Without --cluster-name it serves every cluster whose
+ * watcher it hears. Replicas share the clusters out among themselves; while they disagree, two may
+ * plan for one cluster, and the launcher then refuses the later proposal as stale.
+ */
+#pragma once
+
+#include "model/supply.h"
+#include "planner/planner.h"
+#include "service/core.h"
+
+/* A zeroed one is valid: no batching, and the first plan found. */
+struct solver_settings {
+    const char *market;
+    struct supply_inputs buying; /* only its policy and sizing */
+    /* Of one solve. Without a clock, time_limit_ms is turned into work, so that runs repeat. */
+    struct plan_settings search;
+    int64_t batch_idle_ms;
+    int64_t batch_max_ms;
+    int64_t jobs; /* solves at a time; 0 means 2 */
+};
+
+extern const struct core_class solver_core;

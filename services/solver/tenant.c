@@ -1,0 +1,78 @@
+#include "solver/tenant.h"
+
+#include "base/memory.h"
+#include "solver/provisioning.h"
+#include "solver/solve.h"
+
+static const struct metric failures_total = {"stowage_solver_failures_total", METRIC_COUNTER,
+                                             "Plans that the checker rejected"};
+
+static void on_view_changed(void *context, const struct event *event, struct turn *turn)
+{
+    struct tenant *self = context;
+
+    (void)event;
+    if (self->seen_revision == view_revision(self->view))
+        return;
+    self->seen_revision = view_revision(self->view);
+    LIST_EACH(change, *view_changes(self->view))
+        provisioning_note_change(self->provisioning, change, turn->now.ms);
+}
+
+struct tenant *tenant_start(struct turn *turn, const char *name,
+                            const struct solver_settings *settings, struct market *market)
+{
+    struct tenant *self = HEAP_NEW(struct tenant, 1);
+
+    self->name = heap_strdup(name);
+    self->settings = settings;
+    self->market = market;
+    self->view = view_new();
+    view_drop_documents(self->view);
+    self->provisioning = provisioning_new(self);
+    self->sizes = size_memory_start(turn, name);
+    self->follower = view_follow(turn, self->view, name, THEN(on_view_changed, self));
+    return self;
+}
+
+void tenant_stop(struct tenant *self, struct turn *turn)
+{
+    view_follower_stop(self->follower, turn);
+    size_memory_stop(self->sizes, turn);
+    self->follower = NULL;
+    self->sizes = NULL;
+    provisioning_stop(self->provisioning, turn);
+}
+
+void tenant_free(struct tenant *self)
+{
+    provisioning_free(self->provisioning);
+    view_follower_free(self->follower);
+    size_memory_free(self->sizes);
+    view_free(self->view);
+    free(self->name);
+    free(self);
+}
+
+bool tenant_can_plan(const struct tenant *self, int64_t now_ms)
+{
+    return view_is_fresh(self->follower, now_ms) && market_edition(self->market);
+}
+
+size_t tenant_solve_count(const struct tenant *self)
+{
+    return provisioning_is_solving(self->provisioning);
+}
+
+bool tenant_accept(struct tenant *self, struct turn *turn, const struct solve *solve)
+{
+    if (solve->cancelled)
+        return false;
+    size_memory_observe(self->sizes, turn, &solve->cluster);
+    if (solve->failed) {
+        turn_log_with(turn, LEVEL_ERROR, TAGS("cluster", self->name), "%s", solve->failure.text);
+        turn_metric(turn, &failures_total, 1, TAGS("cluster", self->name));
+        return false;
+    }
+    return tenant_can_plan(self, turn->now.ms) && !solve_is_stale(solve, self->view);
+}

@@ -1,0 +1,35 @@
+/* tenant.h - one cluster that this solver is working for. */
+#pragma once
+
+#include "market/market.h"
+#include "market/size_memory.h"
+#include "solver/solver.h"
+#include "view/follower.h"
+
+struct tenant {
+    char *name;
+    const struct solver_settings *settings;
+    struct market *market; /* the solver's */
+    struct view *view;
+    struct view_follower *follower; /* NULL once it is stopped */
+    struct size_memory *sizes;
+    uint64_t seen_revision;
+    struct provisioning *provisioning;
+    int64_t served_ms; /* when its last solve began */
+};
+
+struct tenant *tenant_start(struct turn *turn, const char *name,
+                            const struct solver_settings *settings, struct market *market);
+/* Cancels its solves. Free it once they have come back. */
+void tenant_stop(struct tenant *self, struct turn *turn);
+void tenant_free(struct tenant *self);
+
+/* Whether it has a fresh view and a catalog. */
+bool tenant_can_plan(const struct tenant *self, int64_t now_ms);
+size_t tenant_solve_count(const struct tenant *self);
+
+struct solve;
+
+/* What follows every solve: sizes are learned, and a failure is logged. Returns whether the plan is
+ * whole and still worth proposing. */
+bool tenant_accept(struct tenant *self, struct turn *turn, const struct solve *solve);
