@@ -1,0 +1,96 @@
+#include "sandbox/cloud/fleet.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "model/names.h"
+
+struct ranked {
+    const struct fleet_override *override;
+    double rank; /* the lowest is tried first */
+};
+
+static int compare_ranked(const void *a, const void *b)
+{
+    const struct ranked *left = a, *right = b;
+    return left->rank != right->rank ? COMPARE(left->rank, right->rank)
+                                     : COMPARE(left->override, right->override);
+}
+
+static double rank_of(const struct cloud *cloud, const struct fleet_request *request,
+                      const struct fleet_override *override)
+{
+    if (request->spot && cloud->settings.prefer_large)
+        return -(double) override->type->vcpus;
+    if (text_ends_with(request->strategy, "prioritized"))
+        return override->priority;
+    const struct offering *offering = catalog_find_offering(
+        override->type, override->subnet->zone, request->spot ? CAPACITY_SPOT : CAPACITY_ON_DEMAND);
+    return offering ? (double)cloud_stock_of(cloud, offering)->price_microusd_per_hour : 0;
+}
+
+/* Launches up to `wanted` instances of one override. */
+static struct fleet_outcome try_override(struct cloud *cloud, struct fleet *fleet,
+                                         const struct fleet_request *request,
+                                         const struct fleet_override *override, int64_t wanted)
+{
+    struct fleet_outcome outcome = {
+        .template_id = arena_strdup(&fleet->arena, override->template->id),
+        .template_name = arena_strdup(&fleet->arena, override->template->name),
+        .type = override->type,
+        .subnet = override->subnet,
+    };
+    const struct launch_choice choice = {override->type, override->subnet, request->spot,
+                                         override->template->data};
+    for (; wanted > 0; wanted--) {
+        struct instance *instance =
+            instance_launch(cloud, &choice, &request->tags, &outcome.refusal);
+        if (!instance)
+            break;
+        instance->fleet_id = arena_strdup(&instance->arena, fleet->id);
+        instance->fleet_token = arena_strdup(&instance->arena, request->token);
+        labels_set(&instance->arena, &instance->tags, "aws:ec2:fleet-id", instance->fleet_id);
+        LIST_PUSH(&fleet->arena, outcome.instance_ids, arena_strdup(&fleet->arena, instance->id));
+    }
+    return outcome;
+}
+
+const struct fleet *fleet_find(const struct cloud *cloud, const char *token)
+{
+    return map_get(&cloud->fleets, token);
+}
+
+const struct fleet *fleet_create(struct cloud *cloud, const struct fleet_request *request)
+{
+    struct fleet *fleet = HEAP_NEW(struct fleet, 1);
+    fleet->id = cloud_new_id(cloud, &fleet->arena, "fleet");
+    fleet->fingerprint = request->fingerprint;
+    fleet->created_unix_ms = cloud->now_unix_ms;
+    REQUIRE(!map_put(&cloud->fleets, text_or(request->token, fleet->id), fleet));
+
+    LIST(struct ranked) order = {0};
+    LIST_EACH(override, request->overrides)
+        LIST_PUSH(NULL, order, (struct ranked){override, rank_of(cloud, request, override)});
+    LIST_SORT(order, compare_ranked);
+
+    int64_t wanted = request->count;
+    for (size_t i = 0; i < order.count && wanted > 0; i++) {
+        struct fleet_outcome outcome =
+            try_override(cloud, fleet, request, order.items[i].override, wanted);
+        wanted -= (int64_t)outcome.instance_ids.count;
+        LIST_PUSH(&fleet->arena, fleet->outcomes, outcome);
+    }
+    LIST_FREE(order);
+    return fleet;
+}
+
+void fleets_forget(struct cloud *cloud, int64_t before_unix_ms)
+{
+    MAP_EACH(entry, &cloud->fleets) {
+        struct fleet *fleet = entry->value;
+        if (fleet->created_unix_ms >= before_unix_ms)
+            return;
+        map_remove(&cloud->fleets, entry->key);
+        arena_release(&fleet->arena);
+        free(fleet);
+    }
+}

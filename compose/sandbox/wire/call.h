@@ -1,0 +1,80 @@
+/* call.h - one call in progress, and the helpers that its handler has.
+ *
+ * Every protocol's parameters arrive as a document: the form "Filter.1.Value.2=x" nests under the
+ * keys Filter, 1, Value and 2, so DOC_EACH walks its lists. The handler builds the result as a
+ * document too, which is written out as XML or JSON.
+ */
+#pragma once
+
+#include "sandbox/wire/wire.h"
+
+enum protocol {
+    PROTOCOL_EC2,
+    PROTOCOL_QUERY, /* IAM, STS and Auto Scaling */
+    PROTOCOL_JSON,
+};
+
+struct call {
+    struct wire *wire;
+    struct cloud *cloud;
+    struct arena *arena;
+    const char *action;
+    enum protocol protocol;
+    const struct doc *parameters;
+    int64_t waited_ms;
+
+    struct doc *result;
+    int64_t again_ms; /* set instead of a result, to be asked again */
+    int status;
+    const char *error_code;
+    const char *error_message;
+};
+
+struct action {
+    const char *name;
+    bool (*handle)(struct call *call);
+};
+
+/* Each table ends with a NULL name. */
+extern const struct action ec2_fleet_actions[], ec2_instance_actions[], ec2_market_actions[],
+    ec2_resource_actions[], iam_actions[], sqs_actions[], lookup_actions[], control_actions[];
+
+/* Fails the call with status 400, and returns false. */
+bool call_fail(struct call *call, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The same for a parameter that must be there. */
+MUST_USE bool call_require(struct call *call, const char *path, const char **text);
+/* Fails the call if it is a dry run, as EC2 reports that it would have worked. */
+MUST_USE bool call_is_for_real(struct call *call);
+
+/* Shorthands that build in the call's arena. Text that is NULL is left out. */
+void put_text(struct call *call, struct doc *parent, const char *key, const char *text);
+void put_int(struct call *call, struct doc *parent, const char *key, int64_t value);
+void put_time(struct call *call, struct doc *parent, const char *key, int64_t unix_ms);
+struct doc *put_object(struct call *call, struct doc *parent, const char *key);
+struct doc *put_array(struct call *call, struct doc *parent, const char *key);
+void put_tag_set(struct call *call, struct doc *parent, const struct labels *tags);
+
+/* From a list of Key and Value. */
+void call_read_tags(struct call *call, const struct doc *list, struct labels *tags);
+/* From the TagSpecification list of `parent`, for one type of resource. */
+void call_read_tag_specifications(struct call *call, const struct doc *parent,
+                                  const char *resource_type, struct labels *tags);
+
+/* Whether a resource passes the call's filters. `facts` gives its value for each filter that is not
+ * about tags, and ends with a NULL key. */
+bool call_filters_pass(const struct call *call, const struct label *facts,
+                       const struct labels *tags);
+/* Whether a list parameter, such as InstanceId, is absent or holds the text. */
+bool call_list_allows(const struct call *call, const char *key, const char *text);
+
+/* One page of a listing. Offer it every item in order; it says which belong to it. */
+struct page {
+    struct call *call;
+    int64_t position;
+    int64_t start;
+    int64_t end;
+};
+
+struct page page_open(struct call *call, int64_t largest);
+/* When it is full, it puts the next page's token into the result. */
+bool page_takes(struct page *page);
