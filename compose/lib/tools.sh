@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the variables are for the scripts that source this one
 # tools.sh - finds the programs that the demo and the tests need, and installs what is missing.
 #
 # A program on PATH is used as it is. Libraries and small tools come from apt; the Kubernetes control
@@ -7,6 +7,9 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 TOOL_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/stowage
 PATH=$PATH:$TOOL_CACHE/control-plane/bin:$TOOL_CACHE/test-tools/bin
+BIN_DIR=${BIN_DIR:-$ROOT/build/release/bin}
+EXAMPLE_WORKLOAD=$ROOT/compose/examples/shop.yaml
+SERVICES=(watcher catalog solver launcher interruption)
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -21,6 +24,9 @@ have() {
         command -v "$program" >/dev/null || return 1
     done
 }
+
+# json_field NAME: a scalar from the flat JSON object on standard input.
+json_field() { sed -E "s/.*\"$1\":\"?([^\",}]*).*/\\1/"; }
 
 # The packages that compose/packages.txt lists for the given purposes.
 packages_for() {
@@ -75,11 +81,12 @@ install_control_plane() {
     install_from_conda control-plane etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
 }
 
-# build PRESET [TARGET...]
+# build PRESET [TARGET...]: progress is shown only on a terminal.
 build() {
-    local preset=$1 generator=()
+    local preset=$1 generator=() quiet='/^\[[0-9]/d; /^ninja: no work/d'
     shift
     [[ -f $ROOT/build/$preset/CMakeCache.txt ]] || generator=(-G Ninja)
-    (cd "$ROOT" && cmake --preset "$preset" "${generator[@]}" >/dev/null &&
-        cmake --build --preset "$preset" -j "$(nproc)" ${1:+--target} "$@")
+    (cd "$ROOT" && cmake --preset "$preset" "${generator[@]}" >/dev/null) || return
+    local command=(cmake --build "$ROOT/build/$preset" -j "$(nproc)" ${1:+--target} "$@")
+    if [[ -t 2 ]]; then "${command[@]}" >&2; else "${command[@]}" | sed "$quiet" >&2; fi
 }

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[3]
+from .paths import ROOT
 
 
 class Stack:
@@ -24,7 +24,7 @@ class Stack:
         return result.stdout
 
     def up(self, *parts, flags=(), env=None):
-        """Starts "redis", "moto", "control-plane" or any other part, and waits until it is ready."""
+        """Starts "redis", "moto", "control-plane" or any other part, and waits until it is up."""
         self.run("up", *parts, "--", *flags, env=env)
 
     def stop(self, *parts):
@@ -37,6 +37,20 @@ class Stack:
     def settings(self):
         """REDIS_URL, MOTO_URL, KUBECONFIG and so on, for the parts started so far."""
         return dict(line.split("=", 1) for line in (self.folder / "env").read_text().splitlines())
+
+    def pid(self, part):
+        return int((self.folder / f"{part}.pid").read_text())
+
+    def is_running(self, part):
+        try:
+            stat = Path(f"/proc/{self.pid(part)}/stat").read_text()
+        except OSError:
+            return False
+        return not stat.rpartition(") ")[2].startswith("Z")
+
+    def log(self, part):
+        """Of all its runs."""
+        return (self.folder / f"{part}.log").read_text(errors="replace")
 
     def close(self):
         self.run("down")

@@ -1,0 +1,142 @@
+# The least that each service needs of Kubernetes. The catalog and the solver need nothing.
+# The end-to-end tests run under these accounts, and the Helm chart installs this file.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: stowage-watcher, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: stowage-watcher}
+rules:
+- apiGroups: [""]
+  resources: [pods, nodes, namespaces, persistentvolumes, persistentvolumeclaims]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [daemonsets, replicasets, statefulsets]
+  verbs: [list, watch]
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [list, watch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list, watch]
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses, csinodes, volumeattachments]
+  verbs: [list, watch]
+- apiGroups: [karpenter.sh]
+  resources: [nodepools, nodeclaims, nodeoverlays]
+  verbs: [list, watch]
+- apiGroups: [karpenter.k8s.aws]
+  resources: [ec2nodeclasses]
+  verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: stowage-watcher}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage-watcher}
+subjects:
+- {kind: ServiceAccount, name: stowage-watcher, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: stowage-watcher, namespace: kube-system}
+rules:
+# Kubernetes cannot restrict creation by name.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [stowage-watcher]
+  verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: stowage-watcher, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stowage-watcher}
+subjects:
+- {kind: ServiceAccount, name: stowage-watcher, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: stowage-launcher, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: stowage-launcher}
+rules:
+- apiGroups: [karpenter.sh]
+  resources: [nodeclaims]
+  verbs: [list, create, patch, delete]
+- apiGroups: [karpenter.sh]
+  resources: [nodeclaims/status, nodepools, nodepools/status, nodeoverlays/status]
+  verbs: [patch]
+# An owner reference that blocks deletion needs this, where admission enforces it.
+- apiGroups: [karpenter.sh]
+  resources: [nodepools/finalizers, nodeclaims/finalizers]
+  verbs: [update]
+- apiGroups: [karpenter.k8s.aws]
+  resources: [ec2nodeclasses, ec2nodeclasses/status]
+  verbs: [patch]
+# Pods are patched only to add the toleration that steers them to their node.
+- apiGroups: [""]
+  resources: [nodes, pods]
+  verbs: [patch, delete]
+- apiGroups: [""]
+  resources: [pods/eviction, events]
+  verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: stowage-launcher}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage-launcher}
+subjects:
+- {kind: ServiceAccount, name: stowage-launcher, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: stowage-launcher, namespace: kube-system}
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [karpenter-leader-election]
+  verbs: [get, update]
+- apiGroups: [""]
+  resources: [services]
+  resourceNames: [kube-dns]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: stowage-launcher, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stowage-launcher}
+subjects:
+- {kind: ServiceAccount, name: stowage-launcher, namespace: kube-system}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: stowage-interruption, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: stowage-interruption}
+rules:
+- apiGroups: [karpenter.sh]
+  resources: [nodeclaims]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: stowage-interruption}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage-interruption}
+subjects:
+- {kind: ServiceAccount, name: stowage-interruption, namespace: kube-system}
