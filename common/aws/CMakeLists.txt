@@ -1,1 +1,1 @@
-stowage_library(aws USES base document model)
+stowage_library(aws USES base document http model)

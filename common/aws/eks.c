@@ -9,6 +9,7 @@ struct http_request eks_describe_cluster(struct arena *arena, const char *name)
     return (struct http_request){
         .peer = HTTP_PEER_AWS,
         .aws_service = aws_service_name(AWS_EKS),
+        .label = "DescribeCluster",
         .method = "GET",
         .target = arena_printf(arena, "/clusters/%s", url_escape(arena, name)),
     };

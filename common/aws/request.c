@@ -3,10 +3,7 @@
 #include <string.h>
 
 #include "base/encoding.h"
-#include "base/text.h"
 #include "document/json.h"
-
-#define TARGET_HEADER "X-Amz-Target"
 
 struct protocol {
     const char *name;
@@ -73,32 +70,24 @@ struct http_request aws_request(struct arena *arena, enum aws_service service, c
 {
     const struct protocol *protocol = &protocols[service];
     struct http_request request = {
-        .peer = HTTP_PEER_AWS, .aws_service = protocol->name, .method = "POST", .target = "/"};
+        .peer = HTTP_PEER_AWS,
+        .aws_service = protocol->name,
+        .label = action,
+        .method = "POST",
+        .target = "/",
+    };
 
     REQUIRE(protocol->content_type);
     LIST_PUSH(arena, request.headers, (struct http_header){"Content-Type", protocol->content_type});
     if (protocol->json_target) {
         const char *target = arena_printf(arena, "%s.%s", protocol->json_target, action);
-        LIST_PUSH(arena, request.headers, (struct http_header){TARGET_HEADER, target});
+        LIST_PUSH(arena, request.headers, (struct http_header){"X-Amz-Target", target});
         request.body = parameters ? json_text(arena, parameters) : "{}";
     } else {
         request.body = form_body(arena, protocol, action, parameters);
     }
     request.body_length = strlen(request.body);
     return request;
-}
-
-const char *aws_request_action(struct arena *arena, const struct http_request *request)
-{
-    LIST_EACH(header, request->headers) {
-        const char *dot = strchr(header->value, '.');
-        if (dot && text_equal(header->name, TARGET_HEADER))
-            return dot + 1;
-    }
-    if (!text_starts_with(request->body, "Action="))
-        return "";
-    const char *action = request->body + strlen("Action=");
-    return arena_strndup(arena, action, strcspn(action, "&"));
 }
 
 /* Returns the object that holds the path's last name, and leaves that name in `path`. */

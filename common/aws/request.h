@@ -23,9 +23,6 @@ const char *aws_service_name(enum aws_service service);
 struct http_request aws_request(struct arena *arena, enum aws_service service, const char *action,
                                 const struct doc *parameters);
 
-/* The action that aws_request was given, or "" for any other request. */
-const char *aws_request_action(struct arena *arena, const struct http_request *request);
-
 /* These take a path of names joined by dots, and make the objects along it. */
 void aws_put(struct arena *arena, struct doc *parameters, const char *path,
              const char *text); /* NULL adds nothing */

@@ -47,15 +47,24 @@ static const char *configured_url(struct arena *arena, const char *service)
     return arena_strndup(arena, url, strlen(url) - (text_ends_with(url, "/") ? 1 : 0));
 }
 
-bool aws_endpoint_find(struct arena *arena, const char *service, const char *region,
-                       struct aws_endpoint *endpoint, struct error *err)
+bool aws_check_region(const char *region, struct error *err)
 {
     if (text_is_empty(region) || region[strspn(region, "abcdefghijklmnopqrstuvwxyz0123456789-")])
         return error_set(err, ERROR_INVALID, "\"%s\" is not an AWS region", text_or(region, ""));
+    return true;
+}
 
+struct endpoint {
+    const char *url;            /* without a final slash */
+    const char *signing_region; /* IAM and Pricing are served from other regions */
+};
+
+MUST_USE static bool find_endpoint(struct arena *arena, const char *service, const char *region,
+                                   struct endpoint *endpoint, struct error *err)
+{
     const struct area *area = area_of(region);
     const char *host = arena_printf(arena, "%s.%s", service, region);
-    *endpoint = (struct aws_endpoint){configured_url(arena, service), region};
+    *endpoint = (struct endpoint){configured_url(arena, service), region};
     if (text_equal(service, "iam")) {
         host = area->iam_host;
         endpoint->signing_region = area->iam_region;
@@ -76,5 +85,25 @@ bool aws_endpoint_find(struct arena *arena, const char *service, const char *reg
                          "its AWS_ENDPOINT_URL_ variable",
                          service);
     endpoint->url = arena_printf(arena, "https://%s.%s", host, area->domain);
+    return true;
+}
+
+bool aws_route(struct arena *arena, const char *region, const struct aws_keys *keys,
+               const struct http_request *request, struct http_route *route, struct error *err)
+{
+    struct endpoint endpoint;
+
+    if (!find_endpoint(arena, request->aws_service, region, &endpoint, err))
+        return false;
+    *route = (struct http_route){.url = arena_printf(arena, "%s%s", endpoint.url, request->target)};
+    if (!keys)
+        return true;
+    if (keys->session_token)
+        LIST_PUSH(arena, route->headers,
+                  (struct http_header){"X-Amz-Security-Token", keys->session_token});
+    route->sigv4 =
+        arena_printf(arena, "aws:amz:%s:%s", endpoint.signing_region, request->aws_service);
+    route->access_key_id = keys->access_key;
+    route->secret_access_key = keys->secret_key;
     return true;
 }

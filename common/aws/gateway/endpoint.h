@@ -1,17 +1,16 @@
-/* endpoint.h - the address of a service in a region of any partition.
+/* endpoint.h - the address of a service in a region of any partition, and how to sign for it.
  *
- * AWS_ENDPOINT_URL_<SERVICE>, or else AWS_ENDPOINT_URL, replaces AWS's own.
+ * AWS_ENDPOINT_URL_<SERVICE>, or else AWS_ENDPOINT_URL, replaces AWS's own address.
  */
 #pragma once
 
-#include "base/arena.h"
-#include "base/error.h"
+#include "aws/gateway/source.h"
+#include "http/gateway.h"
 
-struct aws_endpoint {
-    const char *url;            /* without a final slash */
-    const char *signing_region; /* IAM and Pricing are served from other regions */
-};
+/* A region's name goes into host names, so it may hold only letters, digits and dashes. */
+MUST_USE bool aws_check_region(const char *region, struct error *err);
 
-/* Fails when the region is malformed, or its partition lacks the service. */
-MUST_USE bool aws_endpoint_find(struct arena *arena, const char *service, const char *region,
-                                struct aws_endpoint *endpoint, struct error *err);
+/* With NULL keys the request is not signed. Fails when the partition lacks the service. */
+MUST_USE bool aws_route(struct arena *arena, const char *region, const struct aws_keys *keys,
+                        const struct http_request *request, struct http_route *route,
+                        struct error *err);

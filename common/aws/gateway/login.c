@@ -2,116 +2,32 @@
 
 #include <string.h>
 
+#include "aws/gateway/endpoint.h"
 #include "aws/reply.h"
 #include "aws/request.h"
-#include "base/encoding.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "http/client.h"
 
 /* Off EC2, or behind a hop limit of 1, the metadata service is silent rather than refusing. */
 #define LOCAL_TIMEOUT_MS (2 * SECOND_MS)
 #define STS_TIMEOUT_MS (10 * SECOND_MS)
+#define METADATA "instance metadata"
 #define ROLES_PATH "meta-data/iam/security-credentials/"
 
-bool login_begin(struct login *login, const char *region, struct error *err)
+static struct http_reply fetch_local(struct arena *arena, const char *method, const char *url,
+                                     struct http_header header)
 {
-    *login = (struct login){0};
-    login->region = arena_strdup(&login->arena, region);
-    if (!region && !aws_metadata_url(&login->arena))
-        return error_set(err, ERROR_INVALID, "no region is known: set AWS_REGION");
-    if (!aws_source_find(&login->arena, &login->source, err))
-        return false;
-    if (login->source.kind == AWS_SOURCE_KEYS)
-        login->keys = login->source.keys;
-    return true;
-}
+    struct http_request request = {.method = method, .target = url, .timeout_ms = LOCAL_TIMEOUT_MS};
+    /* What is not encrypted is on this machine or its link, and no proxy should see it. */
+    struct http_route route = {.url = url,
+                               .proxy_url = text_starts_with(url, "http://") ? "" : NULL};
+    struct http_reply reply;
 
-enum login_step login_step(const struct login *login)
-{
-    if (!login->region)
-        return login->metadata_token ? LOGIN_METADATA_REGION : LOGIN_METADATA_TOKEN;
-    if (login->keys.access_key)
-        return login->roles_assumed < login->source.roles.count ? LOGIN_ASSUME_ROLE : LOGIN_DONE;
-    if (login->source.kind == AWS_SOURCE_WEB_IDENTITY)
-        return LOGIN_WEB_IDENTITY;
-    if (login->source.kind == AWS_SOURCE_CONTAINER)
-        return LOGIN_CONTAINER;
-    if (!login->metadata_token)
-        return LOGIN_METADATA_TOKEN;
-    return login->metadata_role ? LOGIN_METADATA_KEYS : LOGIN_METADATA_ROLE;
-}
-
-static struct http_request local_request(struct arena *arena, const char *method, const char *url,
-                                         struct http_header header)
-{
-    struct http_request request = {
-        .peer = HTTP_PEER_URL, .method = method, .target = url, .timeout_ms = LOCAL_TIMEOUT_MS};
     if (header.value)
         LIST_PUSH(arena, request.headers, header);
-    return request;
-}
-
-static struct http_request metadata_request(const struct login *login, struct arena *arena,
-                                            const char *path)
-{
-    const char *url = arena_printf(arena, "%s/latest/%s", aws_metadata_url(arena), path);
-    if (!login->metadata_token)
-        return local_request(arena, "PUT", url,
-                             (struct http_header){"X-aws-ec2-metadata-token-ttl-seconds", "60"});
-    return local_request(arena, "GET", url,
-                         (struct http_header){"X-aws-ec2-metadata-token", login->metadata_token});
-}
-
-static struct http_request sts_request(struct arena *arena, const struct aws_role *role,
-                                       const char *web_token)
-{
-    struct doc *parameters = doc_new(arena, DOC_OBJECT);
-
-    aws_put(arena, parameters, "RoleArn", role->arn);
-    aws_put(arena, parameters, "RoleSessionName", role->session_name);
-    aws_put(arena, parameters, "WebIdentityToken", web_token);
-    aws_put(arena, parameters, "ExternalId", web_token ? NULL : role->external_id);
-    struct http_request request = aws_request(
-        arena, AWS_STS, web_token ? "AssumeRoleWithWebIdentity" : "AssumeRole", parameters);
-    request.timeout_ms = STS_TIMEOUT_MS;
-    return request;
-}
-
-struct http_request login_request(struct login *login, struct arena *arena)
-{
-    const struct aws_source *source = &login->source;
-
-    switch (login_step(login)) {
-    case LOGIN_METADATA_TOKEN:
-        return metadata_request(login, arena, "api/token");
-    case LOGIN_METADATA_REGION:
-        return metadata_request(login, arena, "meta-data/placement/region");
-    case LOGIN_METADATA_ROLE:
-        return metadata_request(login, arena, ROLES_PATH);
-    case LOGIN_METADATA_KEYS:
-        return metadata_request(
-            login, arena,
-            arena_printf(arena, ROLES_PATH "%s", url_escape(arena, login->metadata_role)));
-    case LOGIN_CONTAINER:
-        return local_request(arena, "GET", source->url,
-                             (struct http_header){"Authorization", source->token});
-    case LOGIN_WEB_IDENTITY:
-        return sts_request(arena, &source->web_role, source->token);
-    default:
-        REQUIRE(login->roles_assumed < source->roles.count);
-        return sts_request(arena, &source->roles.items[login->roles_assumed], NULL);
-    }
-}
-
-MUST_USE static bool read_line(struct login *login, const struct http_reply *reply,
-                               const char **line, struct error *err)
-{
-    const char *body = text_or(reply->body, "");
-
-    if (!aws_read_done(reply, "instance metadata", err))
-        return false;
-    *line = arena_strndup(&login->arena, body, strcspn(body, "\r\n"));
-    return **line || error_set(err, ERROR_UNKNOWN, "instance metadata: empty reply");
+    http_fetch(&request, &route, arena, &reply);
+    return reply;
 }
 
 MUST_USE static bool read_keys(const struct doc *fields, struct aws_keys *keys, struct error *err)
@@ -123,48 +39,127 @@ MUST_USE static bool read_keys(const struct doc *fields, struct aws_keys *keys, 
 }
 
 /* A parser's error may quote the text around it, which here is secret. */
-static bool fail_quietly(const struct http_reply *reply, const char *what, struct error *err)
+static bool fail_without_quoting(const struct http_reply *reply, const char *what,
+                                 struct error *err)
 {
     if (aws_read_done(reply, what, err))
         error_format(err, ERROR_UNKNOWN, "%s: unreadable reply", what);
     return false;
 }
 
-MUST_USE static bool read_json_keys(struct login *login, const struct http_reply *reply,
-                                    const char *what, struct error *err)
+MUST_USE static bool read_json_keys(struct arena *arena, const struct http_reply *reply,
+                                    const char *what, struct aws_keys *keys, struct error *err)
 {
-    struct doc *result = NULL;
-    if (!aws_read_json(&login->arena, reply, what, &result, err))
-        return fail_quietly(reply, what, err);
-    return read_keys(result, &login->keys, err);
+    struct doc *fields = NULL;
+    if (!aws_read_json(arena, reply, what, &fields, err))
+        return fail_without_quoting(reply, what, err);
+    return read_keys(fields, keys, err);
 }
 
-MUST_USE static bool read_sts_keys(struct login *login, const struct http_reply *reply,
-                                   const char *action, struct error *err)
+MUST_USE static bool read_line(struct arena *arena, const struct http_reply *reply,
+                               const char **line, struct error *err)
 {
-    struct doc *result = NULL;
-    if (!aws_read_xml(&login->arena, reply, action, &result, err))
-        return fail_quietly(reply, action, err);
-    return read_keys(doc_get(result, "Credentials"), &login->keys, err);
+    const char *body = text_or(reply->body, "");
+
+    if (!aws_read_done(reply, METADATA, err))
+        return false;
+    *line = arena_strndup(arena, body, strcspn(body, "\r\n"));
+    return **line || error_set(err, ERROR_UNKNOWN, METADATA ": empty reply");
 }
 
-bool login_read(struct login *login, const struct http_reply *reply, struct error *err)
+/* IMDSv2: each read needs a token, which only a PUT gives. */
+MUST_USE static bool fetch_metadata(struct arena *arena, const char *path, struct http_reply *reply,
+                                    struct error *err)
 {
-    switch (login_step(login)) {
-    case LOGIN_METADATA_TOKEN:
-        return read_line(login, reply, &login->metadata_token, err);
-    case LOGIN_METADATA_REGION:
-        return read_line(login, reply, &login->region, err);
-    case LOGIN_METADATA_ROLE:
-        return read_line(login, reply, &login->metadata_role, err);
-    case LOGIN_METADATA_KEYS:
-        return read_json_keys(login, reply, "instance metadata", err);
-    case LOGIN_CONTAINER:
-        return read_json_keys(login, reply, "container credentials", err);
-    case LOGIN_WEB_IDENTITY:
-        return read_sts_keys(login, reply, "AssumeRoleWithWebIdentity", err);
-    default:
-        login->roles_assumed++;
-        return read_sts_keys(login, reply, "AssumeRole", err);
+    const char *base = aws_metadata_url(arena);
+    const char *token = NULL;
+
+    if (!base)
+        return error_set(err, ERROR_INVALID, METADATA " is disabled");
+    *reply = fetch_local(arena, "PUT", arena_printf(arena, "%s/latest/api/token", base),
+                         (struct http_header){"X-aws-ec2-metadata-token-ttl-seconds", "60"});
+    if (!read_line(arena, reply, &token, err))
+        return false;
+    *reply = fetch_local(arena, "GET", arena_printf(arena, "%s/latest/%s", base, path),
+                         (struct http_header){"X-aws-ec2-metadata-token", token});
+    return true;
+}
+
+bool aws_metadata_region(struct arena *arena, const char **region, struct error *err)
+{
+    struct http_reply reply;
+    return fetch_metadata(arena, "meta-data/placement/region", &reply, err) &&
+           read_line(arena, &reply, region, err);
+}
+
+MUST_USE static bool fetch_instance_keys(struct arena *arena, struct aws_keys *keys,
+                                         struct error *err)
+{
+    struct http_reply reply;
+    const char *role = NULL;
+
+    if (!fetch_metadata(arena, ROLES_PATH, &reply, err) || !read_line(arena, &reply, &role, err))
+        return false;
+    const char *path = arena_printf(arena, ROLES_PATH "%s", role);
+    return fetch_metadata(arena, path, &reply, err) &&
+           read_json_keys(arena, &reply, METADATA, keys, err);
+}
+
+/* With a web token the call is not signed; without, `keys` sign it. They are then replaced. */
+MUST_USE static bool assume_role(struct arena *arena, const char *region,
+                                 const struct aws_role *role, const char *web_token,
+                                 struct aws_keys *keys, struct error *err)
+{
+    const char *action = web_token ? "AssumeRoleWithWebIdentity" : "AssumeRole";
+    struct doc *parameters = doc_new(arena, DOC_OBJECT);
+    struct http_route route;
+    struct http_reply reply;
+    struct doc *result = NULL;
+
+    aws_put(arena, parameters, "RoleArn", role->arn);
+    aws_put(arena, parameters, "RoleSessionName", role->session_name);
+    aws_put(arena, parameters, "WebIdentityToken", web_token);
+    aws_put(arena, parameters, "ExternalId", web_token ? NULL : role->external_id);
+    struct http_request request = aws_request(arena, AWS_STS, action, parameters);
+    request.timeout_ms = STS_TIMEOUT_MS;
+    if (!aws_route(arena, region, web_token ? NULL : keys, &request, &route, err))
+        return false;
+    http_fetch(&request, &route, arena, &reply);
+    if (!aws_read_xml(arena, &reply, action, &result, err))
+        return fail_without_quoting(&reply, action, err);
+    return read_keys(doc_get(result, "Credentials"), keys, err);
+}
+
+MUST_USE static bool fetch_first_keys(struct arena *arena, const char *region,
+                                      const struct aws_source *source, struct aws_keys *keys,
+                                      struct error *err)
+{
+    switch (source->kind) {
+    case AWS_SOURCE_WEB_IDENTITY:
+        return assume_role(arena, region, &source->web_role, source->token, keys, err);
+    case AWS_SOURCE_CONTAINER: {
+        struct http_reply reply = fetch_local(arena, "GET", source->url,
+                                              (struct http_header){"Authorization", source->token});
+        return read_json_keys(arena, &reply, "container endpoint", keys, err);
     }
+    case AWS_SOURCE_METADATA:
+        return fetch_instance_keys(arena, keys, err);
+    default:
+        *keys = source->keys;
+        return true;
+    }
+}
+
+bool aws_login(struct arena *arena, const char *region, struct aws_keys *keys, struct error *err)
+{
+    struct aws_source source;
+
+    if (!aws_source_find(arena, &source, err) ||
+        !fetch_first_keys(arena, region, &source, keys, err))
+        return false;
+    LIST_EACH(role, source.roles) {
+        if (!assume_role(arena, region, role, NULL, keys, err))
+            return error_wrap(err, "role %s", role->arn);
+    }
+    return true;
 }

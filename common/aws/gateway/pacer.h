@@ -13,8 +13,7 @@ struct pacer {
     struct map paces; /* by action */
 };
 
-/* True when a call may go now, which takes its turn; otherwise says when to ask again. */
-bool pacer_admit(struct pacer *pacer, const char *action, int64_t now_unix_ms,
-                 int64_t *retry_unix_ms);
-void pacer_observe(struct pacer *pacer, const char *action, bool throttled, int64_t now_unix_ms);
+/* Gives a call its turn, and returns how long it must wait for it. */
+int64_t pacer_delay_ms(struct pacer *pacer, const char *action, int64_t now_ms);
+void pacer_observe(struct pacer *pacer, const char *action, bool throttled, int64_t now_ms);
 void pacer_release(struct pacer *pacer);
