@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "document/document.h"
 
@@ -30,6 +31,7 @@ extern const struct command *const commands[];
 int command_fail(const struct error *err);
 /* Prints "warning: ..." on standard error. */
 void command_warn(const char *format, ...) PRINTF_LIKE(1, 2);
+void command_print(const struct buffer *text);
 /* Indented, on standard output. */
 void command_print_json(const struct doc *doc);
 /* Whether standard output is a terminal, and NO_COLOR is not set. */

@@ -88,6 +88,9 @@ static bool add_pod(struct loader *self, const struct object *object, struct err
         LIST_PUSH(self->arena, self->inventory.pods, record);
     if (!read_pod(self->arena, object->doc, record, err))
         return false;
+    if (text_is_empty(record->name))
+        return error_set(err, ERROR_INVALID, "line %u: `metadata.name` is missing",
+                         object->doc->line);
 
     buffer_clear(&self->key);
     pod_shape_source(&self->key, object->doc);

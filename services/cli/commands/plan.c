@@ -1,0 +1,50 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/report/report.h"
+
+static int run(int argc, char **argv)
+{
+    SCOPED(planning_release) struct planning planning = {0};
+    SCOPED(buffer_release) struct buffer page = {0};
+    struct text_style style = {.colour = command_use_colour()};
+    const char *output;
+    const struct flag table[] = {
+        {"output", 'o', .text = &output, .choices = "text|json", .fallback = "text",
+         .help = "The form of the plan"},
+        {"wide", .boolean = &style.wide,
+         .help = "In text, list every node and step, however many there are"},
+    };
+    struct flags flags = {
+        .arena = &planning.arena,
+        .usage = "stowage plan -f FILE|DIR|- [flags]",
+        .summary = "Finds the cheapest nodes that the pods fit on, and changes nothing.\n"
+                   "Exit status: 0 planned, 2 bad input or usage, 3 planned with pods left out.",
+        .example = "stowage plan -f manifests/\n"
+                   "helm template shop ./chart | stowage plan -f - -f nodepool.yaml -o json",
+    };
+    struct error err;
+    int status;
+
+    planning_add_input_flags(&planning, &flags);
+    planning_add_search_flags(&planning, &flags);
+    FLAGS_ADD(&flags, table);
+    if (!flags_read(&flags, argc, argv, &status))
+        return status;
+    if (!planning_load(&planning, &err) || !planning_solve(&planning, &err))
+        return command_fail(&err);
+
+    const struct doc *report = report_build(&planning);
+    if (text_equal(output, "json")) {
+        command_print_json(report);
+    } else {
+        report_write_text(report, &style, &page);
+        command_print(&page);
+    }
+    return planning.plan.unschedulable.count ? EXIT_UNSCHEDULABLE : EXIT_OK;
+}
+
+const struct command command_plan = {
+    .name = "plan",
+    .summary = "Find the cheapest nodes for a workload or a cluster",
+    .run = run,
+};

@@ -1,0 +1,167 @@
+#include "cli/planning.h"
+
+#include <sched.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "model/catalog_folder.h"
+
+enum {
+    MAX_THREADS = 256,
+    MAX_WARNINGS_SHOWN = 20
+};
+
+#define DEFAULT_TIME_LIMIT_MS (2 * SECOND_MS)
+
+void planning_add_input_flags(struct planning *self, struct flags *flags)
+{
+    struct planning_flags *given = &self->given;
+    const struct flag table[] = {
+        INPUT_FILE_FLAG(&given->files),
+        {"catalog", .text = &given->catalog, .placeholder = "DIR",
+         .help = "A folder of instance types and prices, instead of the built-in sample"},
+        POLICY_FLAGS(&given->policy),
+    };
+
+    FLAGS_ADD(flags, table);
+}
+
+void planning_add_search_flags(struct planning *self, struct flags *flags)
+{
+    struct planning_flags *given = &self->given;
+    const struct flag table[] = {
+        {"time-limit", .duration_ms = &given->time_limit_ms,
+         .help = "How long to search; 0 stops at the first plan (default 2s)"},
+        {"work-limit", .integer = &given->work_limit, .placeholder = "UNITS",
+         .help = "Search by work instead of time, so that a run can be repeated exactly; a million "
+                 "units take about a second"},
+        {"threads", .integer = &given->threads, .help = "How many to search with (default: cores)"},
+        {"seed", .integer = &given->seed, .help = "For the search's random choices"},
+        {"no-consolidate", .boolean = &given->no_consolidate,
+         .help = "Leave the existing nodes as they are"},
+        {"all-nodes", .boolean = &given->all_nodes,
+         .help = "Also replace nodes that belong to no pool, as when the input has no pools"},
+        {"max-moved", .text = &given->max_moved, .placeholder = "N%",
+         .help = "The most pods to move: a share of those running, or a count"},
+        {"merge-equal-price", .boolean = &given->merge_equal_price,
+         .help = "Also merge nodes at no saving, when that frees DaemonSet overhead"},
+        {"preference-policy", .text = &given->preference_policy, .choices = "Respect|Ignore",
+         .fallback = "Respect", .env = "PREFERENCE_POLICY",
+         .help = "Whether to pay for preferred affinity and ScheduleAnyway spreads"},
+        {"min-values-policy", .text = &given->min_values_policy, .choices = "Strict|BestEffort",
+         .fallback = "Strict", .env = "MIN_VALUES_POLICY",
+         .help = "Whether a pool's minValues must be met"},
+    };
+
+    given->time_limit_ms = -1;
+    FLAGS_ADD(flags, table);
+}
+
+static void print_warnings(const struct strings *warnings)
+{
+    for (size_t i = 0; i < MIN(warnings->count, MAX_WARNINGS_SHOWN); i++)
+        command_warn("%s", warnings->items[i]);
+    if (warnings->count > MAX_WARNINGS_SHOWN)
+        command_warn("and %zu more", warnings->count - MAX_WARNINGS_SHOWN);
+}
+
+static bool load_cluster(struct planning *self, struct error *err)
+{
+    if (self->given.files.count == 0)
+        return error_set(err, ERROR_INVALID, "no input: give -f FILE, -f DIR, or -f - for a pipe");
+    self->loader.arena = &self->arena;
+    if (!input_load_files(&self->loader, &self->given.files, err))
+        return false;
+    loader_release(&self->loader);
+    loader_assemble(&self->loader, &(struct assembly){.adopt_nodes = self->given.all_nodes},
+                    &self->cluster);
+    return true;
+}
+
+static bool load_catalog(struct planning *self, struct error *err)
+{
+    self->sample_catalog = text_is_empty(self->given.catalog);
+    if (self->sample_catalog)
+        fputs("note: " CATALOG_SAMPLE_NOTICE "\n", stderr);
+    return catalog_load(&self->arena, self->given.catalog, &self->catalog, err);
+}
+
+bool planning_load(struct planning *self, struct error *err)
+{
+    self->inputs.cluster = &self->cluster;
+    self->inputs.catalog = &self->catalog;
+    if (!policy_flags_apply(&self->arena, &self->given.policy, &self->inputs, err) ||
+        !load_cluster(self, err) || !load_catalog(self, err))
+        return false;
+    supply_build(&self->arena, &self->inputs, &self->supply);
+    LIST_EACH(note, self->supply.notes)
+        LIST_PUSH(&self->arena, self->loader.warnings, *note);
+    print_warnings(&self->loader.warnings);
+    return true;
+}
+
+static int64_t monotonic_ms(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECOND_MS + now.tv_nsec / 1000000;
+}
+
+static int count_cores(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+static bool limit_moves(struct planning *self, struct error *err)
+{
+    const char *text = self->given.max_moved;
+    bool percent = text_ends_with(text, "%");
+    double amount;
+    size_t running = 0;
+
+    if (!text_to_double(arena_strndup(&self->arena, text, strlen(text) - percent), &amount) ||
+        !(amount >= 0 && amount <= (percent ? 100 : INT32_MAX)) ||
+        (!percent && amount != (int32_t)amount))
+        return error_set(err, ERROR_INVALID,
+                         "--max-moved: \"%s\" is neither a share such as 10%% nor a count", text);
+    LIST_EACH(pod, self->cluster.pods)
+        running += (*pod)->node_name && !(*pod)->node_bound && !(*pod)->terminating;
+    self->settings.limit_moves = true;
+    self->settings.max_moved_pods = (size_t)(percent ? amount * (double)running / 100 : amount);
+    return true;
+}
+
+bool planning_solve(struct planning *self, struct error *err)
+{
+    const struct planning_flags *given = &self->given;
+    int64_t time_limit_ms = given->time_limit_ms;
+
+    if (time_limit_ms < 0)
+        time_limit_ms = given->work_limit ? 0 : DEFAULT_TIME_LIMIT_MS;
+    self->settings = (struct plan_settings){
+        .clock_ms = time_limit_ms ? monotonic_ms : NULL,
+        .time_limit_ms = time_limit_ms,
+        .work_limit = (uint64_t)given->work_limit,
+        .seed = (uint64_t)given->seed,
+        .threads = given->threads ? (int)MIN(given->threads, MAX_THREADS) : count_cores(),
+        .ignore_preferences = text_equal(given->preference_policy, "Ignore"),
+        .relax_min_values = text_equal(given->min_values_policy, "BestEffort"),
+        .consolidate = !given->no_consolidate,
+        .merge_equal_price = given->merge_equal_price,
+    };
+    return (!given->max_moved || limit_moves(self, err)) &&
+           planner_plan(&self->arena, &self->cluster, &self->supply, &self->settings, &self->plan,
+                        err);
+}
+
+void planning_release(struct planning *self)
+{
+    loader_release(&self->loader);
+    arena_release(&self->arena);
+}

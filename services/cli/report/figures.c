@@ -1,0 +1,126 @@
+#include "cli/report/figures.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "cli/table.h"
+
+enum {
+    MAX_TYPES_NAMED = 3
+};
+
+double number_at(const struct doc *object, const char *path)
+{
+    double value;
+    return text_to_double(doc_text_at(object, path), &value) ? value : 0;
+}
+
+double percent_of(double part, double whole)
+{
+    return whole > 0 ? 100 * part / whole : 0;
+}
+
+struct doc_list nodes_where(struct arena *arena, const struct doc *nodes, const char *key,
+                            bool value)
+{
+    struct doc_list found = {0};
+
+    DOC_EACH(node, nodes) {
+        if (doc_bool_at(node, key, false) == value)
+            LIST_PUSH(arena, found, node);
+    }
+    return found;
+}
+
+void node_group_add(struct node_group *group, const struct doc *node)
+{
+    group->first = group->first ? group->first : node;
+    group->nodes++;
+    group->pods += doc_int_at(node, "podCount", (int64_t)doc_count(doc_get(node, "pods")));
+    group->price_per_hour += number_at(node, "pricePerHour");
+    group->cpu_used += number_at(node, "used.cpuMilli");
+    group->cpu_allocatable += number_at(node, "allocatable.cpuMilli");
+    group->memory_used += number_at(node, "used.memoryBytes");
+    group->memory_allocatable += number_at(node, "allocatable.memoryBytes");
+}
+
+static int dearest_first(const void *left, const void *right)
+{
+    const struct node_group *a = left;
+    const struct node_group *b = right;
+    int order = COMPARE(b->price_per_hour, a->price_per_hour);
+
+    return order ? order : strverscmp(doc_text_at(a->first, "name"), doc_text_at(b->first, "name"));
+}
+
+struct node_groups nodes_group(struct arena *arena, const struct doc_list *nodes, const char *keys)
+{
+    SCOPED(map_release) struct map by_key = {0};
+    SCOPED(buffer_release) struct buffer key = {0};
+    struct strings names = strings_split(arena, keys, ',');
+    struct node_groups groups = {0};
+
+    LIST_EACH(node, *nodes) {
+        buffer_clear(&key);
+        LIST_EACH(name, names)
+            buffer_printf(&key, "%s\n", text_or(doc_text_at(*node, *name), ""));
+        struct map_entry *entry = map_ensure(&by_key, key.data, key.length);
+        if (!entry->value)
+            entry->value = ARENA_NEW(arena, struct node_group, 1);
+        node_group_add(entry->value, *node);
+    }
+    MAP_EACH(entry, &by_key)
+        LIST_PUSH(arena, groups, *(struct node_group *)entry->value);
+    LIST_SORT(groups, dearest_first);
+    return groups;
+}
+
+const char *describe_bound(struct arena *arena, const struct doc *report)
+{
+    double cost = number_at(report, "costPerHour");
+    double bound = number_at(report, "lowerBoundPerHour");
+    bool cheapest = text_equal(doc_text_at(report, "policy"), "cheapest");
+
+    if (bound <= 0)
+        return NULL;
+    if (cost <= bound)
+        return "proven optimal: nothing cheaper exists";
+    /* Rounded up, so that "at most" stays true. */
+    double gap = ceil(percent_of(cost - bound, bound) * 10) / 10;
+    return arena_printf(arena, "at most %.1f%% above %s", gap,
+                        cheapest ? "the optimum" : "the cheapest possible at list price");
+}
+
+void index_types(const struct doc *report, struct map *types)
+{
+    static const char *const lists[] = {"nodes", "currentNodes"};
+
+    for (size_t i = 0; i < ARRAY_COUNT(lists); i++) {
+        DOC_EACH(node, doc_get(report, lists[i]))
+            map_put(types, doc_text_at(node, "name"), doc_text_at(node, "instanceType"));
+    }
+}
+
+const char *describe_mix(struct arena *arena, const struct doc *names, const struct map *types)
+{
+    struct strings distinct = {0};
+    struct strings parts = {0};
+
+    DOC_EACH(name, names)
+        LIST_PUSH(arena, distinct, text_or(map_get(types, doc_text(name)), "unknown"));
+    struct strings all = distinct;
+    distinct.items = arena_copy(arena, all.items, all.count * sizeof *all.items);
+    strings_sort_unique(&distinct);
+    if (distinct.count > MAX_TYPES_NAMED)
+        return arena_printf(arena, "%s of %zu types", figure_of(arena, (int64_t)all.count, "node"),
+                            distinct.count);
+    LIST_EACH(type, distinct) {
+        size_t count = 0;
+        LIST_EACH(other, all)
+            count += text_equal(*type, *other);
+        LIST_PUSH(arena, parts, arena_printf(arena, "%zu %s", count, *type));
+    }
+    return parts.count ? strings_join(arena, &parts, " + ") : "nothing";
+}

@@ -1,0 +1,43 @@
+/* figures.h - what the text and the page both work out from a report's data. */
+#pragma once
+
+#include "base/list.h"
+#include "base/map.h"
+#include "document/document.h"
+
+/* Nodes of one kind, summed. */
+struct node_group {
+    const struct doc *first;
+    int64_t nodes;
+    int64_t pods; /* without those of DaemonSets */
+    double price_per_hour;
+    double cpu_used, cpu_allocatable;
+    double memory_used, memory_allocatable;
+};
+
+struct node_groups {
+    LIST_OF(struct node_group);
+};
+
+struct doc_list {
+    LIST_OF(const struct doc *);
+};
+
+/* 0 when absent. */
+double number_at(const struct doc *object, const char *path);
+/* 0 of nothing is 0. */
+double percent_of(double part, double whole);
+
+/* The entries of `nodes` or `currentNodes` whose boolean `key` has this value. */
+struct doc_list nodes_where(struct arena *arena, const struct doc *nodes, const char *key,
+                            bool value);
+void node_group_add(struct node_group *group, const struct doc *node);
+/* By the values of the comma-separated `keys`, dearest group first. */
+struct node_groups nodes_group(struct arena *arena, const struct doc_list *nodes, const char *keys);
+
+/* How near the optimum the plan is proven to be, as a phrase; NULL when it has no bound. */
+const char *describe_bound(struct arena *arena, const struct doc *report);
+/* Puts every node's instance type in the map, by the node's name. */
+void index_types(const struct doc *report, struct map *types);
+/* "2 m5.large + 1 c5.xlarge" for these names, of which `types` gives the instance types. */
+const char *describe_mix(struct arena *arena, const struct doc *names, const struct map *types);

@@ -1,0 +1,21 @@
+/* report.h - a plan as data, and that data for people.
+ *
+ * The data is what `-o json` prints; docs/cli.md lists its fields. Every other form is made from
+ * it alone, so that they cannot disagree.
+ */
+#pragma once
+
+#include "cli/planning.h"
+
+#define HOURS_PER_MONTH 730
+
+struct text_style {
+    bool colour;
+    bool wide; /* never sum up rows or leave them out */
+};
+
+/* In the planning's arena. */
+struct doc *report_build(struct planning *planning);
+
+void report_write_text(const struct doc *report, const struct text_style *style,
+                       struct buffer *out);

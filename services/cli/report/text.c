@@ -1,0 +1,308 @@
+#include "base/text.h"
+#include "cli/report/figures.h"
+#include "cli/report/report.h"
+#include "cli/table.h"
+
+/* Beyond so many, nodes of a kind share a row, and lists are cut short. */
+enum {
+    MAX_ROWS = 20
+};
+
+struct page {
+    struct arena *arena;
+    const struct doc *report;
+    const struct text_style *style;
+    struct buffer *out;
+    struct doc_list added;
+    struct doc_list removed;
+    struct doc_list kept;
+};
+
+static void write_heading(struct page *page, const char *text)
+{
+    bool colour = page->style->colour;
+
+    buffer_printf(page->out, "%s%s%s%s\n", page->out->length ? "\n" : "", colour ? COLOUR_BOLD : "",
+                  text, colour ? COLOUR_RESET : "");
+}
+
+static void write_table(struct page *page, const struct table *table)
+{
+    table_write(table, "  ", page->style->colour, page->out);
+}
+
+static size_t rows_to_show(const struct page *page, size_t rows)
+{
+    return page->style->wide || rows <= MAX_ROWS ? rows : MAX_ROWS - 1;
+}
+
+static void write_rows_left_out(struct page *page, size_t rows)
+{
+    if (rows_to_show(page, rows) < rows)
+        buffer_printf(page->out, "  ... and %zu more; --wide lists them\n",
+                      rows - rows_to_show(page, rows));
+}
+
+static void write_headline(struct page *page)
+{
+    struct arena *arena = page->arena;
+    int64_t moved = doc_int_at(page->report, "movedPods", 0);
+    int64_t arriving = 0;
+    struct strings parts = {0};
+
+    DOC_EACH(node, doc_get(page->report, "nodes"))
+        arriving += doc_int_at(node, "arrivingPods", 0);
+    if (page->added.count)
+        LIST_PUSH(
+            arena, parts,
+            arena_printf(arena, "add %s", figure_of(arena, (int64_t)page->added.count, "node")));
+    if (page->removed.count)
+        LIST_PUSH(arena, parts,
+                  arena_printf(arena, "remove %s",
+                               figure_of(arena, (int64_t)page->removed.count, "node")));
+    if (arriving > moved)
+        LIST_PUSH(
+            arena, parts,
+            arena_printf(arena, "place %s", figure_of(arena, arriving - moved, "pending pod")));
+    if (moved)
+        LIST_PUSH(arena, parts, arena_printf(arena, "move %s", figure_of(arena, moved, "pod")));
+    if (page->added.count + page->removed.count == 0)
+        LIST_PUSH(arena, parts, parts.count ? "no changes to the nodes" : "no changes");
+    write_heading(page, arena_printf(arena, "Plan: %s.", strings_join(arena, &parts, ", ")));
+}
+
+static void add_node_row(struct page *page, struct table *table, const char *sign,
+                         const char *colour, const struct node_group *group, bool mixed)
+{
+    static const char *const keys[] = {"instanceType", "zone", "capacityType", "nodePool"};
+
+    table_start_row(table, colour);
+    table_add(table, "%s %s", sign,
+              group->nodes == 1 ? doc_text_at(group->first, "name")
+                                : figure_of(page->arena, group->nodes, "node"));
+    for (size_t i = 0; i < ARRAY_COUNT(keys); i++)
+        table_add(table, "%s",
+                  mixed ? (i ? "" : "of other kinds")
+                        : text_or(doc_text_at(group->first, keys[i]), "-"));
+    table_add(table, "%s", figure_count(page->arena, group->pods));
+    table_add(table, "%.0f%%", percent_of(group->cpu_used, group->cpu_allocatable));
+    table_add(table, "%.0f%%", percent_of(group->memory_used, group->memory_allocatable));
+    table_add(table, "%.4f", group->price_per_hour);
+}
+
+static void merge_group(struct node_group *total, const struct node_group *more)
+{
+    total->nodes += more->nodes;
+    total->pods += more->pods;
+    total->price_per_hour += more->price_per_hour;
+    total->cpu_used += more->cpu_used;
+    total->cpu_allocatable += more->cpu_allocatable;
+    total->memory_used += more->memory_used;
+    total->memory_allocatable += more->memory_allocatable;
+}
+
+static void add_node_rows(struct page *page, struct table *table, const char *sign,
+                          const char *colour, const struct doc_list *nodes)
+{
+    bool each = rows_to_show(page, nodes->count) == nodes->count;
+    struct node_groups groups =
+        nodes_group(page->arena, nodes, each ? "name" : "instanceType,zone,capacityType,nodePool");
+    size_t shown = rows_to_show(page, groups.count);
+
+    for (size_t i = 0; i < groups.count; i++) {
+        if (i < shown)
+            add_node_row(page, table, sign, colour, &groups.items[i], false);
+        else if (i > shown)
+            merge_group(&groups.items[shown], &groups.items[i]);
+    }
+    if (shown < groups.count)
+        add_node_row(page, table, sign, colour, &groups.items[shown], true);
+}
+
+static void write_nodes(struct page *page)
+{
+    struct table table = {.arena = page->arena, .alignment = "lllllrrrr"};
+
+    table_add_header(&table, "  NODE|TYPE|ZONE|CAPACITY|POOL|PODS|CPU|MEMORY|$/HOUR");
+    add_node_rows(page, &table, "+", COLOUR_GREEN, &page->added);
+    add_node_rows(page, &table, "-", COLOUR_RED, &page->removed);
+    add_node_rows(page, &table, " ", NULL, &page->kept);
+    if (table.rows.count == 1)
+        return;
+    buffer_append_char(page->out, '\n');
+    write_table(page, &table);
+}
+
+static void write_replacements(struct page *page)
+{
+    SCOPED(map_release) struct map types = {0};
+    const struct doc *steps = doc_get(page->report, "replacements");
+    struct table table = {.arena = page->arena, .alignment = "rllrrr"};
+    size_t count = doc_count(steps);
+    size_t shown = rows_to_show(page, count);
+    double saved = 0;
+
+    if (count == 0)
+        return;
+    index_types(page->report, &types);
+    write_heading(page, "Replacements, in order");
+    table_add_header(&table, "STEP|REMOVE|ADD|PODS MOVED|SAVES $/HOUR|SO FAR");
+    for (const struct doc *step = doc_first(steps); table.rows.count <= shown; step = step->next) {
+        saved += number_at(step, "savingPerHour");
+        table_start_row(&table, NULL);
+        table_add(&table, "%zu", table.rows.count - 1);
+        table_add(&table, "%s", describe_mix(page->arena, doc_get(step, "remove"), &types));
+        table_add(&table, "%s", describe_mix(page->arena, doc_get(step, "add"), &types));
+        table_add(&table, "%zu", doc_count(doc_get(step, "moves")));
+        table_add(&table, "%.4f", number_at(step, "savingPerHour"));
+        table_add(&table, "%.4f", saved);
+    }
+    write_table(page, &table);
+    write_rows_left_out(page, count);
+}
+
+/* What the steps that fit within each share of the running pods would save. */
+static void write_saving_by_moves(struct page *page)
+{
+    static const int shares[] = {5, 10, 25, 50, 100};
+    const struct doc *step = doc_first(doc_get(page->report, "replacements"));
+    struct table table = {.arena = page->arena, .alignment = "rrrr"};
+    double running = 0;
+    double saved = 0;
+    size_t moved = 0;
+
+    DOC_EACH(node, doc_get(page->report, "currentNodes"))
+        running += number_at(node, "podCount");
+    table_add_header(&table, "MOVE AT MOST|PODS|SAVES A MONTH|OF THE BILL");
+    for (size_t i = 0; i < ARRAY_COUNT(shares) && step; i++) {
+        const struct doc *first = step;
+        for (; step; step = step->next) {
+            size_t moves = doc_count(doc_get(step, "moves"));
+            if (percent_of((double)(moved + moves), running) > shares[i])
+                break;
+            moved += moves;
+            saved += number_at(step, "savingPerHour");
+        }
+        if (step == first)
+            continue;
+        table_start_row(&table, NULL);
+        table_add(&table, "%d%%", shares[i]);
+        table_add(&table, "%s", figure_count(page->arena, (int64_t)moved));
+        table_add(&table, "%s", figure_dollars(page->arena, saved * HOURS_PER_MONTH));
+        table_add(&table, "%.1f%%",
+                  percent_of(saved, number_at(page->report, "currentCostPerHour")));
+    }
+    if (table.rows.count < 3)
+        return;
+    write_heading(page, "Saving against pods moved");
+    write_table(page, &table);
+}
+
+/* One line for each distinct `reason_key`, naming the first `name_key` and counting the rest. */
+static void write_reasons(struct page *page, const char *heading, const struct doc *entries,
+                          const char *name_key, const char *reason_key)
+{
+    SCOPED(map_release) struct map by_reason = {0};
+    struct table table = {.arena = page->arena};
+
+    DOC_EACH(entry, entries) {
+        const char *reason = doc_text_at(entry, reason_key);
+        if (reason && !map_get(&by_reason, reason))
+            map_put(&by_reason, reason, ARENA_NEW(page->arena, struct strings, 1));
+        struct strings *names = map_get(&by_reason, reason);
+        if (names)
+            LIST_PUSH(page->arena, *names, doc_text_at(entry, name_key));
+    }
+    if (by_reason.count == 0)
+        return;
+    write_heading(page, heading);
+    MAP_EACH(entry, &by_reason) {
+        const struct strings *names = entry->value;
+        if (table.rows.count == rows_to_show(page, by_reason.count))
+            break;
+        table_start_row(&table, NULL);
+        if (page->style->wide || names->count == 1)
+            table_add(&table, "%s: %s", strings_join(page->arena, names, ", "), entry->key);
+        else
+            table_add(&table, "%s and %zu more: %s", names->items[0], names->count - 1, entry->key);
+    }
+    write_table(page, &table);
+    write_rows_left_out(page, by_reason.count);
+}
+
+static void add_cost_row(struct page *page, struct table *table, const char *name, double per_hour,
+                         const char *remark)
+{
+    table_start_row(table, NULL);
+    table_add(table, "%s", name);
+    table_add(table, "%s", figure_dollars(page->arena, per_hour));
+    table_add(table, "%s", figure_dollars(page->arena, per_hour * HOURS_PER_MONTH));
+    table_add(table, "%s", remark);
+}
+
+static const char *describe_fleet(struct page *page, const struct doc *nodes)
+{
+    struct node_group all = {0};
+
+    DOC_EACH(node, nodes)
+        node_group_add(&all, node);
+    if (all.nodes == 0)
+        return "no nodes";
+    return arena_printf(page->arena, "%s on %s; CPU %.0f%% and memory %.0f%% requested",
+                        figure_of(page->arena, all.pods, "pod"),
+                        figure_of(page->arena, all.nodes, "node"),
+                        percent_of(all.cpu_used, all.cpu_allocatable),
+                        percent_of(all.memory_used, all.memory_allocatable));
+}
+
+static void write_costs(struct page *page)
+{
+    const struct doc *report = page->report;
+    struct table table = {.arena = page->arena, .alignment = "lrr"};
+    double now = number_at(report, "currentCostPerHour");
+    double planned = number_at(report, "costPerHour");
+    const char *bound = describe_bound(page->arena, report);
+
+    write_heading(page, arena_printf(page->arena, "Cost at list price (policy %s)",
+                                     doc_text_at(report, "policy")));
+    table_add_header(&table, " |AN HOUR|A MONTH");
+    if (page->removed.count + page->kept.count)
+        add_cost_row(page, &table, "Now", now,
+                     describe_fleet(page, doc_get(report, "currentNodes")));
+    add_cost_row(page, &table, "Planned", planned, describe_fleet(page, doc_get(report, "nodes")));
+    if (now > 0 && planned < now) {
+        add_cost_row(page, &table, "Saving", now - planned,
+                     arena_printf(page->arena, "%.1f%%", percent_of(now - planned, now)));
+        LIST_LAST(table.rows).colour = COLOUR_GREEN;
+    } else if (now > 0 && planned > now) {
+        add_cost_row(page, &table, "Increase", planned - now,
+                     arena_printf(page->arena, "%.1f%%", percent_of(planned - now, now)));
+    }
+    if (bound)
+        add_cost_row(page, &table, "Lower bound", number_at(report, "lowerBoundPerHour"),
+                     arena_printf(page->arena, "the plan is %s", bound));
+    write_table(page, &table);
+}
+
+void report_write_text(const struct doc *report, const struct text_style *style, struct buffer *out)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    const struct doc *unschedulable = doc_get(report, "unschedulable");
+    struct page page = {.arena = &arena, .report = report, .style = style, .out = out};
+
+    page.added = nodes_where(&arena, doc_get(report, "nodes"), "existing", false);
+    page.kept = nodes_where(&arena, doc_get(report, "nodes"), "existing", true);
+    page.removed = nodes_where(&arena, doc_get(report, "currentNodes"), "removed", true);
+
+    write_headline(&page);
+    write_nodes(&page);
+    write_replacements(&page);
+    write_saving_by_moves(&page);
+    write_reasons(&page, "Nodes that may not be replaced", doc_get(report, "currentNodes"), "name",
+                  "pinned");
+    write_costs(&page);
+    write_reasons(&page,
+                  arena_printf(&arena, "%s left out",
+                               figure_of(&arena, (int64_t)doc_count(unschedulable), "pod")),
+                  unschedulable, "pod", "reason");
+}
