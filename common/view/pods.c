@@ -253,6 +253,15 @@ struct view_pods view_pods_on(const struct view *view, const char *node_name)
     return pods ? *pods : (struct view_pods){0};
 }
 
+bool view_pod_needs_room(const struct view_pod *pod)
+{
+    /* A StatefulSet makes the next pod only when this one has gone. */
+    const bool stands_for_next =
+        pod->node_name && text_equal(pod->record.owner_kind, "StatefulSet");
+
+    return !pod->shape->node_bound && !pod->gated && (!pod->deletion_unix_ms || stands_for_next);
+}
+
 uint64_t view_node_digest(const struct view *view, const char *node_name)
 {
     uint64_t digest = 0;

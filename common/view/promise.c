@@ -73,7 +73,7 @@ static void enqueue_pods_on(struct matching *self, const char *node_name)
 {
     VIEW_EACH_ON_NODE(pod, self->view, node_name)
     {
-        if (pod->shape->node_bound || pod->deletion_unix_ms || pod->gated)
+        if (!view_pod_needs_room(pod))
             continue;
 
         struct map_entry *entry =

@@ -124,6 +124,9 @@ const struct view_shape *view_find_shape(const struct view *view, const char *ke
 const struct view_shape *view_shape_of(const struct pod_shape *model);
 
 struct view_pods view_pods_on(const struct view *view, const char *node_name);
+/* Whether it, or the pod that follows it under its name, wants a node if it has none or loses its.
+ */
+bool view_pod_needs_room(const struct view_pod *pod);
 /* An order-free hash of the pods on a node that are neither node-bound nor terminating. */
 uint64_t view_node_digest(const struct view *view, const char *node_name);
 /* One pod's term in that sum. The record must be of a view's pod. */

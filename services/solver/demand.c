@@ -4,8 +4,7 @@
 
 static bool needs_room(const struct view_pod *pod, const struct map *promised)
 {
-    return !pod->shape->node_bound && !pod->deletion_unix_ms && !pod->gated && !pod->nominated &&
-           !map_get(promised, pod->key);
+    return view_pod_needs_room(pod) && !pod->nominated && !map_get(promised, pod->key);
 }
 
 struct demand demand_find(struct arena *arena, const struct view *view)

@@ -1,0 +1,121 @@
+#include "mirror.h"
+#include "view/capture.h"
+#include "view/promise.h"
+
+/* Three waiting pods, web-0 to web-2. */
+static struct mirror open_with_pods(void)
+{
+    struct mirror mirror = mirror_open();
+
+    for (int i = 0; i < 3; i++)
+        manifest_put_pod(mirror.source, "web", i, "1", NULL);
+    mirror_update(&mirror);
+    return mirror;
+}
+
+static void put_claim(struct mirror *mirror, const char *name, int count, const char *more_metadata)
+{
+    manifest_put(
+        mirror->source,
+        "{kind: NodeClaim, metadata: {name: %s, annotations: {stowage.dev/promised: '%s=%d'}, %s},"
+        " status: {providerID: 'aws:///z/i-%s'}}",
+        name, view_find_pod(mirror->view, "default/web-0")->shape->key, count, more_metadata, name);
+}
+
+/* "CLAIM:POD ...", with a star on those already steered. */
+static const char *assignment(struct mirror *mirror)
+{
+    const char *text = "";
+
+    mirror_update(mirror);
+    const struct promised_pods pods = promises_assign(&mirror->arena, mirror->view);
+    LIST_EACH(pod, pods)
+        text = arena_printf(&mirror->arena, "%s%s:%s%s ", text, pod->claim->key, pod->pod->ref.name,
+                            pod->steered ? "*" : "");
+    return text;
+}
+
+TEST(test_no_pod_is_promised_twice_and_no_claim_gets_more_than_its_count)
+{
+    SCOPED(mirror_close) struct mirror mirror = open_with_pods();
+
+    put_claim(&mirror, "b", 5, "");
+    put_claim(&mirror, "a", 2, "");
+    manifest_put_pod(mirror.source, "other", 0, "1", NULL);
+    assert_string_equal(assignment(&mirror), "a:web-0 a:web-1 b:web-2 ");
+}
+
+TEST(test_a_pod_stays_with_the_claim_that_it_was_steered_to)
+{
+    SCOPED(mirror_close) struct mirror mirror = open_with_pods();
+
+    put_claim(&mirror, "a", 1, "");
+    put_claim(&mirror, "b", 1, "");
+    manifest_put(mirror.source,
+                 "{kind: Pod, metadata: {name: web-0, namespace: default, labels: {app: web},"
+                 " ownerReferences: [{kind: ReplicaSet, name: web, controller: true}]},"
+                 " spec: {containers: [{resources: {requests: {cpu: '1'}}}],"
+                 " tolerations: [{key: stowage.dev/held, value: gone}, {key: stowage.dev/held, "
+                 "value: b}]}}");
+    assert_string_equal(assignment(&mirror), "a:web-1 b:web-0* ");
+}
+
+TEST(test_pods_bound_to_the_node_use_up_its_promise)
+{
+    SCOPED(mirror_close) struct mirror mirror = open_with_pods();
+
+    put_claim(&mirror, "a", 2, "");
+    manifest_put(mirror.source,
+                 "{kind: Node, metadata: {name: n}, spec: {providerID: 'aws:///z/i-a'}}");
+    manifest_put_pod(mirror.source, "web", 2, "1", "n");
+    assert_string_equal(assignment(&mirror), "a:web-0 ");
+}
+
+TEST(test_a_claim_that_is_being_deleted_promises_nothing)
+{
+    SCOPED(mirror_close) struct mirror mirror = open_with_pods();
+
+    put_claim(&mirror, "a", 2, "deletionTimestamp: '2026-01-01T00:00:00Z'");
+    assert_string_equal(assignment(&mirror), "");
+}
+
+TEST(test_pods_on_a_leaving_node_come_after_those_with_none)
+{
+    SCOPED(mirror_close) struct mirror mirror = open_with_pods();
+
+    put_claim(&mirror, "a", 3, "");
+    manifest_put(mirror.source,
+                 "{kind: Node, metadata: {name: old, annotations: {stowage.dev/doomed: Spot}}}");
+    manifest_put_pod(mirror.source, "web", 0, "1", "old");
+    assert_string_equal(assignment(&mirror), "a:web-1 a:web-2 a:web-0 ");
+}
+
+TEST(test_the_planner_sees_promised_pods_as_bound_to_their_claim)
+{
+    SCOPED(mirror_close) struct mirror mirror = open_with_pods();
+    struct cluster cluster;
+
+    put_claim(&mirror, "a", 2, "");
+    mirror_update(&mirror);
+    struct view_capture *capture = view_capture(mirror.view);
+    capture_assemble(capture, &mirror.arena, &(struct assembly){.live = true}, &cluster);
+
+    assert_string_equal(cluster.pods.items[0]->node_name, "a");
+    assert_string_equal(cluster.pods.items[1]->node_name, "a");
+    assert_null(cluster.pods.items[2]->node_name);
+    view_capture_release(capture);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_no_pod_is_promised_twice_and_no_claim_gets_more_than_its_count),
+        cmocka_unit_test(test_a_pod_stays_with_the_claim_that_it_was_steered_to),
+        cmocka_unit_test(test_pods_bound_to_the_node_use_up_its_promise),
+        cmocka_unit_test(test_a_claim_that_is_being_deleted_promises_nothing),
+        cmocka_unit_test(test_pods_on_a_leaving_node_come_after_those_with_none),
+        cmocka_unit_test(test_the_planner_sees_promised_pods_as_bound_to_their_claim),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
