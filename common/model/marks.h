@@ -13,7 +13,7 @@
 #define MARK_PLANNED "stowage.dev/planned"
 /* On a claim until it is launched: JSON, with the exact CreateFleet request and its token. */
 #define MARK_LAUNCH "stowage.dev/launch"
-/* On a launched claim: JSON {instanceType, zone, capacityType, pricePerHour, why}. */
+/* On a launched claim: JSON, as MARK_PLANNED, with instanceID, imageID and why. */
 #define MARK_GIVEN "stowage.dev/given"
 /* On a claim: the identity of the launcher that looks after it. */
 #define MARK_OWNER "stowage.dev/launcher"
@@ -21,6 +21,8 @@
 /* On a claim whose node is held for certain pods: "CLASS=COUNT,...", how many pods of each class it
  * is to hold in all, the bound ones included. It may be empty, and goes when the hold ends. */
 #define MARK_PROMISED "stowage.dev/promised"
+/* On a claim whose hold ran out: the pods that did not come, in the same form. */
+#define MARK_STRANDED "stowage.dev/stranded"
 /* On a held node: a NoSchedule taint whose value is the claim's name. Plans and class keys ignore
  * the taint, and tolerations with its key. */
 #define MARK_HOLD_TAINT "stowage.dev/held"
@@ -43,6 +45,13 @@
 #define MARK_REPLACEMENT "stowage.dev/replacement"
 /* On the claims that it removes: the reason, as budgets name it. Such a node is leaving. */
 #define MARK_RETIRING "stowage.dev/retiring"
+
+/* On a pool: the reasons, with commas between, for which its budgets now allow no node to go. */
+#define MARK_BUDGET_CLOSED "stowage.dev/budget-closed"
+/* On a pool, by its user: "standard" or "unlimited", for its burstable nodes. */
+#define MARK_CREDIT_MODE "stowage.dev/cpu-credits"
+/* On a pool, by its user: the time zone of its budgets' schedules. */
+#define MARK_TIME_ZONE "stowage.dev/budget-time-zone"
 
 struct promise {
     const char *class_key; /* holds no ',' or '=' */

@@ -1,0 +1,216 @@
+#include "launcher/admission/admission.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "kube/reply.h"
+#include "kube/request.h"
+#include "launcher/admission/launches.h"
+#include "launcher/admission/wave.h"
+#include "launcher/claim/visit.h"
+#include "launcher/disruption/replacement.h"
+#include "launcher/io/deadlines.h"
+#include "launcher/io/events.h"
+#include "model/marks.h"
+#include "model/names.h"
+
+/* Longer than a request can take. A claim that is unseen after this was never stored. */
+#define AWAIT_LIMIT_MS (45 * SECOND_MS)
+/* One whose creation may have failed is given up sooner: at worst a node is bought in vain. */
+#define AWAIT_UNKNOWN_MS (10 * SECOND_MS)
+
+static const struct metric proposals_total = {"stowage_proposals_total", METRIC_COUNTER,
+                                              "Proposals that the leader considered, by outcome."};
+static const struct metric claims_created = {"karpenter_nodeclaims_created_total", METRIC_COUNTER,
+                                             "Claims created."};
+
+struct admission {
+    struct deadlines awaited;
+    unsigned term; /* counts changes of leadership */
+    bool caught_up;
+};
+
+struct admission *admission_new(void)
+{
+    return HEAP_NEW(struct admission, 1);
+}
+
+void admission_free(struct admission *self)
+{
+    deadlines_release(&self->awaited);
+    free(self);
+}
+
+void admission_reset(struct admission *self)
+{
+    self->term++;
+    self->caught_up = false;
+}
+
+static const char *term_of(const struct admission *self, struct arena *arena)
+{
+    return arena_printf(arena, "%u", self->term);
+}
+
+static bool read_claims(struct launcher *self, const struct call *call,
+                        const struct http_reply *reply, struct turn *turn, struct error *err)
+{
+    struct kube_page page;
+
+    if (!kube_read_page(turn->arena, reply, &page, err))
+        return false;
+    DOC_EACH(claim, page.items) {
+        const char *name = doc_text_at(claim, "metadata.name");
+
+        if (name && !view_find(self->view, KUBE_NODE_CLAIM, name) &&
+            !doc_at(claim, "metadata.deletionTimestamp"))
+            deadlines_set(&self->admission->awaited, name, turn->now.ms + AWAIT_LIMIT_MS);
+    }
+    self->admission->caught_up = text_equal(call->basis, term_of(self->admission, turn->arena));
+    launcher_sweep_by(self, turn->now.ms);
+    return true;
+}
+
+bool admission_catch_up(struct launcher *self, struct turn *turn)
+{
+    if (self->admission->caught_up)
+        return false;
+    const struct call call = {
+        .subject = "catch up",
+        .basis = term_of(self->admission, turn->arena),
+        .what = "list NodeClaims",
+        .read = read_claims,
+    };
+
+    calls_try(self->calls, &call,
+              kube_list(turn->arena, (struct kube_query){.kind = KUBE_NODE_CLAIM}, 0, NULL), turn);
+    return true;
+}
+
+static bool read_creation(struct launcher *self, const struct call *call,
+                          const struct http_reply *reply, struct turn *turn, struct error *err)
+{
+    struct deadlines *awaited = &self->admission->awaited;
+    const struct view_object *pool = view_find(self->view, KUBE_NODE_POOL, call->basis);
+
+    if (kube_check(reply, err))
+        return true;
+    if (err->kind != ERROR_UNKNOWN && err->kind != ERROR_CONFLICT)
+        deadlines_remove(awaited, call->claim);
+    else if (deadlines_has(awaited, call->claim, turn->now.ms))
+        deadlines_set(awaited, call->claim, turn->now.ms + AWAIT_UNKNOWN_MS);
+    if (pool && (err->kind == ERROR_INVALID || err->kind == ERROR_DENIED))
+        events_warn(self->events, turn, pool->ref, "FailedCreate", "%s", err->text);
+    return false;
+}
+
+void admission_create_claim(struct launcher *self, const struct doc *claim, struct turn *turn)
+{
+    const char *name = doc_text_at(claim, "metadata.name");
+    const struct doc *labels = doc_at(claim, "metadata.labels");
+    const char *pool_name = doc_text(doc_get(labels, LABEL_NODE_POOL));
+    const struct call call = {
+        .subject = arena_printf(turn->arena, "create/%s", name),
+        .basis = pool_name,
+        .what = arena_printf(turn->arena, "create NodeClaim %s (%s)", name,
+                             text_or(doc_text(doc_get(labels, LABEL_INSTANCE_TYPE)), "")),
+        .notable = true,
+        .claim = name,
+        .counter = &claims_created,
+        .tags = TAGS("nodepool", pool_name, "capacity_type",
+                     doc_text(doc_get(labels, LABEL_CAPACITY_TYPE))),
+        .read = read_creation,
+    };
+
+    if (calls_send(self->calls, &call, kube_create(turn->arena, KUBE_NODE_CLAIM, claim), turn))
+        deadlines_set(&self->admission->awaited, name, turn->now.ms + AWAIT_LIMIT_MS);
+}
+
+bool admission_awaits(const struct admission *self, const char *claim_name, int64_t now_ms)
+{
+    return deadlines_has(&self->awaited, claim_name, now_ms);
+}
+
+bool admission_awaits_any(struct admission *self, int64_t now_ms)
+{
+    return deadlines_expire(&self->awaited, now_ms) > 0;
+}
+
+void admission_note_seen(struct admission *self, const char *claim_name)
+{
+    deadlines_remove(&self->awaited, claim_name);
+}
+
+static bool knows_every_claim(const struct launcher *self, const struct plan_proposal *proposal)
+{
+    SCOPED(map_release) struct map known = {0};
+
+    LIST_EACH(name, proposal->claims) {
+        if (*name)
+            map_put(&known, *name, *name);
+    }
+    MAP_EACH(entry, view_objects(self->view, KUBE_NODE_CLAIM)) {
+        if (!map_get(&known, entry->key))
+            return false;
+    }
+    return true;
+}
+
+static bool is_stale(struct launcher *self, const struct plan_proposal *proposal, struct turn *turn)
+{
+    return !self->settings->break_recheck &&
+           (admission_awaits_any(self->admission, turn->now.ms) ||
+            replacements_rolled_back(self->replacements, turn->now.ms) ||
+            !knows_every_claim(self, proposal));
+}
+
+/* A hold that has ended is not begun again: the node is open, and the pods will find it. */
+static void raise_promise(struct launcher *self, const struct plan_hold *hold, struct turn *turn)
+{
+    const struct view_object *claim = view_find(self->view, KUBE_NODE_CLAIM, hold->claim);
+
+    if (!hold->promised || !object_annotation(claim, MARK_PROMISED) || object_is_deleting(claim))
+        return;
+    struct edit edit = edit_begin(self, claim, turn);
+
+    edit_annotation(&edit, MARK_PROMISED, hold->promised);
+    edit_write(&edit, "promise more pods to");
+}
+
+/* Launches for pending pods stand alone, so one that is refused does not stop the others. */
+static const char *admit_launches(struct launcher *self, const struct plan_proposal *proposal,
+                                  struct turn *turn)
+{
+    struct launches launches = launches_begin(self, proposal, turn);
+    const char *refusal = NULL;
+
+    LIST_EACH(launch, proposal->launches) {
+        const char *why = launches_add(&launches, launch);
+        refusal = why ? why : refusal;
+    }
+    launches_create(&launches, NULL);
+    LIST_EACH(hold, proposal->holds)
+        raise_promise(self, hold, turn);
+    return refusal;
+}
+
+void admission_consider(struct launcher *self, const struct plan_proposal *proposal,
+                        struct turn *turn)
+{
+    if (!launcher_leads(self, turn) || !self->admission->caught_up)
+        return;
+    const bool stale = is_stale(self, proposal, turn);
+    const char *refusal = "it was made before the latest changes to claims";
+
+    if (!stale && (proposal->launches.count > 0 || proposal->holds.count > 0))
+        refusal = admit_launches(self, proposal, turn);
+    else if (!stale)
+        refusal = wave_admit(self, proposal, turn);
+
+    if (refusal)
+        turn_log(turn, LEVEL_DEBUG, "proposal %s: %s", text_or(proposal->id, ""), refusal);
+    turn_metric(turn, &proposals_total, 1,
+                TAGS("outcome", stale     ? "stale"
+                                : refusal ? "refused"
+                                          : "admitted"));
+}

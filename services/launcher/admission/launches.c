@@ -1,0 +1,155 @@
+#include "launcher/admission/launches.h"
+
+#include "base/text.h"
+#include "launcher/admission/admission.h"
+#include "launcher/admission/new_claim.h"
+#include "launcher/io/events.h"
+#include "launcher/io/object.h"
+#include "model/names.h"
+
+/* CreateFleet refuses a much larger body. */
+#define MOST_OFFERS 60
+
+struct launches launches_begin(struct launcher *self, const struct plan_proposal *proposal,
+                               struct turn *turn)
+{
+    return (struct launches){.launcher = self,
+                             .proposal = proposal,
+                             .turn = turn,
+                             .limits = limits_measure(self, turn->arena)};
+}
+
+static const struct plan_offer *offer_at(const struct launches *self,
+                                         const struct plan_launch *launch, size_t place)
+{
+    return &self->proposal->offers.items[launch->offers.items[place]];
+}
+
+static bool is_well_formed(const struct launches *self, const struct plan_launch *launch)
+{
+    for (size_t i = 0; i < launch->offers.count; i++) {
+        if (launch->offers.items[i] >= self->proposal->offers.count)
+            return false;
+        const struct plan_offer *offer = offer_at(self, launch, i);
+
+        if (!offer->instance_type || !offer->zone || !offer->capacity_type || !offer->labels ||
+            offer->labels->type != DOC_OBJECT || offer->price_microusd_per_hour < 0)
+            return false;
+    }
+    return !text_is_empty(launch->name) && launch->offers.count > 0;
+}
+
+static bool pool_allows(const struct node_pool *pool, const struct plan_offer *offer)
+{
+    LIST_EACH(requirement, pool->requirements) {
+        if (!requirement_holds(requirement, doc_text(doc_get(offer->labels, requirement->key))))
+            return false;
+    }
+    return true;
+}
+
+static const char *pool_refusal(const struct launches *self, const struct view_object *pool,
+                                const struct plan_offer *planned)
+{
+    if (!pool || !pool->pool || pool->pool->foreign || object_is_deleting(pool))
+        return "its pool is gone or invalid";
+    const struct view_object *node_class =
+        view_find(self->launcher->view, KUBE_NODE_CLASS, pool->pool->node_class_name);
+
+    if (pool->pool->not_ready || !object_is(node_class, CONDITION_READY) ||
+        object_is_deleting(node_class))
+        return "its pool is not Ready";
+    return pool_allows(pool->pool, planned) ? NULL : "its pool no longer allows the offering";
+}
+
+const char *launches_add(struct launches *self, const struct plan_launch *launch)
+{
+    struct launcher *launcher = self->launcher;
+    const struct view_object *pool = view_find(launcher->view, KUBE_NODE_POOL, launch->pool);
+
+    if (!is_well_formed(self, launch))
+        return "a launch is malformed";
+    if (view_find(launcher->view, KUBE_NODE_CLAIM, launch->name))
+        return "a claim of that name exists";
+    const char *refusal = pool_refusal(self, pool, offer_at(self, launch, 0));
+    if (refusal)
+        return refusal;
+
+    const struct footprint footprint =
+        footprint_of_offer(self->turn->arena, offer_at(self, launch, 0));
+    refusal = launcher->settings->break_recheck
+                  ? NULL
+                  : limits_refuse(self->limits, pool->pool, &footprint);
+    if (refusal) {
+        events_warn(launcher->events, self->turn, pool->ref, "LimitExceeded",
+                    "a planned node would exceed %s", refusal);
+        return refusal;
+    }
+    limits_charge(self->limits, launch->pool, &footprint, 1);
+    LIST_PUSH(self->turn->arena, self->accepted, (struct accepted_launch){*launch, pool});
+    return NULL;
+}
+
+/* The most that EC2 may charge in place of the planned offer. When all within it are out of
+ * capacity they are barred, and the next plan's margin starts from the next cheapest. */
+static int64_t price_ceiling(const struct launches *self, const struct plan_launch *launch)
+{
+    const struct plan_offer *planned = offer_at(self, launch, 0);
+    const int64_t on_demand = launch->on_demand_price_microusd_per_hour;
+    const double margin = (double)self->launcher->settings->spot_margin_percent / 100;
+    const double ceiling = MIN((double)planned->price_microusd_per_hour * (1 + margin), 1e15);
+
+    return text_equal(planned->capacity_type, CAPACITY_SPOT) && on_demand > 0
+               ? MIN((int64_t)ceiling, on_demand)
+               : (int64_t)ceiling;
+}
+
+/* The planned offer, and the others for which both the margin and the limits have room. */
+static struct plan_offer_list choose_offers(struct launches *self,
+                                            const struct accepted_launch *accepted)
+{
+    struct arena *arena = self->turn->arena;
+    const struct plan_launch *launch = &accepted->launch;
+    const struct plan_offer *planned = offer_at(self, launch, 0);
+    const int64_t ceiling = price_ceiling(self, launch);
+    struct footprint charged = footprint_of_offer(arena, planned);
+    struct plan_offer_list chosen = {0};
+
+    LIST_PUSH(arena, chosen, *planned);
+    if (self->only_planned_offers)
+        return chosen;
+    limits_charge(self->limits, launch->pool, &charged, -1);
+    for (size_t i = 1; i < launch->offers.count && chosen.count < MOST_OFFERS; i++) {
+        const struct plan_offer *offer = offer_at(self, launch, i);
+        const struct footprint own = footprint_of_offer(arena, offer);
+        const struct footprint larger = footprint_max(arena, &charged, &own);
+
+        if ((offer->price_microusd_per_hour > ceiling && i >= launch->min_offers) ||
+            !text_equal(offer->zone, planned->zone) ||
+            !text_equal(offer->capacity_type, planned->capacity_type) ||
+            !pool_allows(accepted->pool->pool, offer) ||
+            limits_refuse(self->limits, accepted->pool->pool, &larger))
+            continue;
+        charged = larger;
+        LIST_PUSH(arena, chosen, *offer);
+    }
+    limits_charge(self->limits, launch->pool, &charged, 1);
+    return chosen;
+}
+
+void launches_create(struct launches *self, const char *replacement)
+{
+    LIST_EACH(accepted, self->accepted) {
+        const struct new_claim claim = {
+            .name = accepted->launch.name,
+            .pool = accepted->pool,
+            .offers = choose_offers(self, accepted),
+            .requests = accepted->launch.requests,
+            .promised = accepted->launch.promised,
+            .replacement = replacement,
+        };
+
+        admission_create_claim(self->launcher, new_claim_build(self->launcher, &claim, self->turn),
+                               self->turn);
+    }
+}

@@ -1,0 +1,162 @@
+#include "launcher/admission/limits.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "launcher/claim/launch_record.h"
+#include "launcher/io/object.h"
+#include "model/names.h"
+
+struct pool_use {
+    const char *name;
+    struct resources used;
+};
+
+struct limits {
+    struct arena *arena;
+    const struct policy *caps;
+    LIST(struct pool_use) pools;
+    int64_t nodes;
+    int64_t price_microusd_per_hour;
+};
+
+struct footprint footprint_of_offer(struct arena *arena, const struct plan_offer *offer)
+{
+    struct footprint footprint = {.price_microusd_per_hour = offer->price_microusd_per_hour};
+
+    DOC_EACH(resource, offer->capacity) {
+        if (resource->key)
+            resources_set(arena, &footprint.resources, resource->key,
+                          resource_list_get(offer->capacity, resource->key));
+    }
+    resources_set(arena, &footprint.resources, RESOURCE_NODES, 1);
+    return footprint;
+}
+
+struct footprint footprint_max(struct arena *arena, const struct footprint *a,
+                               const struct footprint *b)
+{
+    struct footprint larger = {
+        .price_microusd_per_hour = MAX(a->price_microusd_per_hour, b->price_microusd_per_hour),
+    };
+
+    resources_add(arena, &larger.resources, &a->resources, 1);
+    LIST_EACH(resource, b->resources) {
+        if (resource->amount > resources_get(&larger.resources, resource->name))
+            resources_set(arena, &larger.resources, resource->name, resource->amount);
+    }
+    return larger;
+}
+
+/* Of a Node or a NodeClaim, by its labels; 0 when the catalog lacks it. */
+static int64_t list_price_of(const struct launcher *self, const struct view_object *object)
+{
+    const struct instance_type *type =
+        launcher_instance_type(self, object_label(object, LABEL_INSTANCE_TYPE));
+    const struct offering *offering =
+        type ? catalog_find_offering(
+                   type, object_label(object, LABEL_ZONE),
+                   text_or(object_label(object, LABEL_CAPACITY_TYPE), CAPACITY_ON_DEMAND))
+             : NULL;
+
+    return offering ? offering->price_microusd_per_hour : 0;
+}
+
+struct footprint footprint_of_claim(const struct launcher *self, struct arena *arena,
+                                    const struct view_object *claim)
+{
+    struct plan_offer offer = {
+        .capacity = doc_at(claim->doc, "status.capacity"),
+        .price_microusd_per_hour = list_price_of(self, claim),
+    };
+    struct launch_record record;
+
+    if (!offer.capacity)
+        offer = claim_offer(arena, claim);
+    struct footprint footprint = footprint_of_offer(arena, &offer);
+
+    if (launch_record_read(arena, claim, &record)) {
+        LIST_EACH(other, record.offers) {
+            const struct footprint possible = footprint_of_offer(arena, other);
+            footprint = footprint_max(arena, &footprint, &possible);
+        }
+    }
+    return footprint;
+}
+
+static struct resources *used_by(struct limits *self, const char *pool_name)
+{
+    LIST_EACH(pool, self->pools) {
+        if (text_equal(pool->name, pool_name))
+            return &pool->used;
+    }
+    LIST_PUSH(self->arena, self->pools, (struct pool_use){.name = pool_name});
+    return &LIST_LAST(self->pools).used;
+}
+
+void limits_charge(struct limits *self, const char *pool_name, const struct footprint *footprint,
+                   int64_t times)
+{
+    struct resources *used = used_by(self, pool_name);
+
+    LIST_EACH(resource, footprint->resources) {
+        int64_t total;
+
+        if (__builtin_add_overflow(resources_get(used, resource->name), times * resource->amount,
+                                   &total))
+            total = INT64_MAX;
+        resources_set(self->arena, used, resource->name, total);
+    }
+    self->nodes += times;
+    self->price_microusd_per_hour += times * footprint->price_microusd_per_hour;
+}
+
+struct limits *limits_measure(const struct launcher *self, struct arena *arena)
+{
+    struct limits *limits = ARENA_NEW(arena, struct limits, 1);
+    const struct policy *caps = &self->settings->policy;
+    const bool capped = caps->max_nodes || caps->max_price_microusd_per_hour;
+
+    *limits = (struct limits){.arena = arena, .caps = caps};
+    MAP_EACH(entry, view_objects(self->view, KUBE_NODE_CLAIM)) {
+        const char *pool_name = object_label(entry->value, LABEL_NODE_POOL);
+        const struct view_object *pool = view_find(self->view, KUBE_NODE_POOL, pool_name);
+        const bool limited = pool && pool->pool && pool->pool->limits.count > 0;
+
+        if ((capped || limited) && !view_is_leaving(self->view, entry->value)) {
+            const struct footprint footprint = footprint_of_claim(self, arena, entry->value);
+            limits_charge(limits, pool_name, &footprint, 1);
+        }
+    }
+    MAP_EACH(entry, view_objects(self->view, KUBE_NODE)) {
+        if (capped && !view_claim_of_node(self->view, entry->value) &&
+            !view_is_leaving(self->view, entry->value)) {
+            limits->nodes++;
+            limits->price_microusd_per_hour += list_price_of(self, entry->value);
+        }
+    }
+    return limits;
+}
+
+const char *limits_refuse(struct limits *self, const struct node_pool *pool,
+                          const struct footprint *footprint)
+{
+    const struct resources *used = used_by(self, pool->meta.name);
+    const int64_t most_price = self->caps->max_price_microusd_per_hour;
+
+    LIST_EACH(limit, pool->limits) {
+        const int64_t more = resources_get(&footprint->resources, limit->name);
+
+        if (more > 0 && resources_get(used, limit->name) > limit->amount - more)
+            return arena_printf(self->arena, "the pool's limit of %s",
+                                resource_describe(self->arena, limit->name, limit->amount));
+    }
+    if (self->caps->max_nodes && self->nodes >= self->caps->max_nodes)
+        return arena_printf(self->arena, "the cluster's cap of %" PRId64 " nodes",
+                            self->caps->max_nodes);
+    if (most_price &&
+        self->price_microusd_per_hour > most_price - footprint->price_microusd_per_hour)
+        return arena_printf(self->arena, "the cluster's cap of $%g an hour",
+                            (double)most_price / 1e6);
+    return NULL;
+}

@@ -1,0 +1,18 @@
+/* new_claim.h - the NodeClaim for one launch, in the form that Karpenter would give it. */
+#pragma once
+
+#include "launcher/state.h"
+#include "proto/plan.h"
+
+struct new_claim {
+    const char *name;
+    const struct view_object *pool;
+    struct plan_offer_list offers; /* the planned one first */
+    const struct doc *requests;
+    const char *promised;    /* may be NULL */
+    const char *replacement; /* may be NULL */
+};
+
+/* If the launch templates are there, the claim is born with its CreateFleet request. */
+struct doc *new_claim_build(struct launcher *self, const struct new_claim *claim,
+                            struct turn *turn);

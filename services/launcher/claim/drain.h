@@ -1,0 +1,25 @@
+/* drain.h - empties a node through the eviction API, so that disruption budgets hold.
+ *
+ * It needs no claim, and keeps nothing: call it until it says that the node is drained.
+ */
+#pragma once
+
+#include "launcher/io/edit.h"
+
+#define ANNOTATION_TERMINATION_TIME "karpenter.sh/nodeclaim-termination-timestamp"
+
+struct drain {
+    const struct view_object *node;
+    const char *claim_name; /* to visit as replies come; may be NULL */
+    /* By then every pod is deleted, whatever protects it. 0 to wait for ever. */
+    int64_t deadline_unix_ms;
+};
+
+enum drain_stage {
+    DRAIN_EVICTING,
+    DRAIN_DETACHING, /* the pods are gone, but not all their volumes */
+    DRAIN_DONE,
+};
+
+/* Taints the node first, and takes it out of load balancers. */
+enum drain_stage drain_advance(struct launcher *self, const struct drain *drain, struct turn *turn);

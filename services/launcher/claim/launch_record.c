@@ -1,0 +1,185 @@
+#include "launcher/claim/launch_record.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "document/json.h"
+#include "launcher/claim/instance.h"
+#include "launcher/io/object.h"
+#include "model/marks.h"
+#include "model/names.h"
+#include "model/read/read.h"
+
+#define RESOURCE_EFA "vpc.amazonaws.com/efa"
+#define MOST_DOLLARS_PER_HOUR 1e6
+
+static void put_offer(struct arena *arena, struct doc *into, const struct plan_offer *offer)
+{
+    doc_put_text(arena, into, "instanceType", offer->instance_type);
+    doc_put_text(arena, into, "zone", offer->zone);
+    doc_put_text(arena, into, "capacityType", offer->capacity_type);
+    doc_put_double(arena, into, "pricePerHour", (double)offer->price_microusd_per_hour / 1e6);
+    if (offer->capacity)
+        doc_put_copy(arena, into, "capacity", offer->capacity);
+    if (offer->allocatable)
+        doc_put_copy(arena, into, "allocatable", offer->allocatable);
+}
+
+struct doc *offer_describe(struct arena *arena, const struct plan_offer *offer)
+{
+    struct doc *described = annotation_json_new(arena);
+
+    put_offer(arena, described, offer);
+    return described;
+}
+
+struct plan_offer offer_read(const struct doc *described)
+{
+    double dollars;
+
+    if (!text_to_double(doc_text_at(described, "pricePerHour"), &dollars) ||
+        !(dollars >= 0 && dollars < MOST_DOLLARS_PER_HOUR))
+        dollars = 0;
+    return (struct plan_offer){
+        .instance_type = doc_text_at(described, "instanceType"),
+        .zone = doc_text_at(described, "zone"),
+        .capacity_type = doc_text_at(described, "capacityType"),
+        .price_microusd_per_hour = llround(dollars * 1e6),
+        .labels = doc_get(described, "labels"),
+        .capacity = doc_get(described, "capacity"),
+        .allocatable = doc_get(described, "allocatable"),
+    };
+}
+
+struct plan_offer claim_offer(struct arena *arena, const struct view_object *claim)
+{
+    const struct doc *given = object_annotation_json(arena, claim, MARK_GIVEN);
+    return offer_read(given ? given : object_annotation_json(arena, claim, MARK_PLANNED));
+}
+
+const char *launch_record_format(struct arena *arena, const struct launch_record *record)
+{
+    struct doc *value = annotation_json_new(arena);
+    struct doc *offers = doc_put_array(arena, value, "offers");
+
+    LIST_EACH(offer, record->offers) {
+        struct doc *described = doc_put_object(arena, offers, NULL);
+
+        put_offer(arena, described, offer);
+        if (offer->labels)
+            doc_put_copy(arena, described, "labels", offer->labels);
+    }
+    if (record->request)
+        doc_put_text(arena, value, "request", record->request);
+    return json_text(arena, value);
+}
+
+bool launch_record_read(struct arena *arena, const struct view_object *claim,
+                        struct launch_record *record)
+{
+    const struct doc *value = object_annotation_json(arena, claim, MARK_LAUNCH);
+
+    *record = (struct launch_record){.request = doc_text_at(value, "request")};
+    DOC_EACH(described, doc_get(value, "offers")) {
+        const struct plan_offer offer = offer_read(described);
+
+        if (offer.instance_type && offer.zone && offer.capacity_type)
+            LIST_PUSH(arena, record->offers, offer);
+    }
+    return record->offers.count > 0;
+}
+
+const struct plan_offer *launch_record_find(const struct launch_record *record,
+                                            const char *instance_type)
+{
+    LIST_EACH(offer, record->offers) {
+        if (text_equal(offer->instance_type, instance_type))
+            return offer;
+    }
+    return NULL;
+}
+
+const char *launch_token_new(struct turn *turn, const char *claim_name)
+{
+    return arena_printf(turn->arena, "stowage-%016" PRIx64 "%016" PRIx64,
+                        hash_text(hash_text(0, turn->self->cluster), claim_name),
+                        random_next(turn->random));
+}
+
+/* Only what every offer shares, so that few launch templates serve many claims. Registration adds
+ * the rest, before any pod may come. */
+static bool is_boot_label(const char *key)
+{
+    return !label_is_well_known(key) || text_equal(key, LABEL_NODE_POOL) ||
+           text_equal(key, LABEL_NODE_CLASS) || text_equal(key, LABEL_CAPACITY_TYPE);
+}
+
+static struct launch_order order_for(struct launcher *self, const struct claim_record *claim,
+                                     const char *capacity_type, struct arena *arena)
+{
+    const struct labels *labels = &claim->meta.labels;
+    struct launch_order order = {
+        .class_name = claim->node_class_name,
+        .pool_name = labels_get(labels, LABEL_NODE_POOL),
+        .capacity_type = capacity_type,
+        .dedicated = text_equal(labels_get(labels, LABEL_INSTANCE_TENANCY), "dedicated"),
+    };
+
+    order.credit_mode =
+        object_annotation(view_find(self->view, KUBE_NODE_POOL, order.pool_name), MARK_CREDIT_MODE);
+    LIST_EACH(label, *labels) {
+        if (is_boot_label(label->key))
+            labels_set(arena, &order.labels, label->key, label->value);
+    }
+    LIST_EACH(taint, claim->taints)
+        LIST_PUSH(arena, order.taints, *taint);
+    LIST_EACH(taint, claim->startup_taints)
+        LIST_PUSH(arena, order.taints, *taint);
+    return order;
+}
+
+static void add_choice(struct launcher *self, const struct claim_record *claim,
+                       const struct plan_offer *offer, struct launch_order *order,
+                       struct arena *arena)
+{
+    const char *own_reservation = doc_text(doc_get(offer->labels, LABEL_RESERVATION_ID));
+    const bool wants_efa = resources_get(&claim->requests, RESOURCE_EFA) > 0;
+    const struct launch_choice choice = {
+        .type = launcher_instance_type(self, offer->instance_type),
+        .zone = offer->zone,
+        .max_pods = resource_list_get(offer->capacity, RESOURCE_PODS),
+        .efa_count = wants_efa ? resource_list_get(offer->capacity, RESOURCE_EFA) : 0,
+        .reservation_id = own_reservation ? own_reservation
+                                          : labels_get(&claim->meta.labels, LABEL_RESERVATION_ID),
+    };
+
+    if (choice.type)
+        LIST_PUSH(arena, order->choices, choice);
+}
+
+enum launch_readiness launch_record_prepare(struct launcher *self, const struct doc *claim,
+                                            struct launch_record *record, struct turn *turn,
+                                            struct error *err)
+{
+    struct arena *arena = turn->arena;
+    struct claim_record read;
+    struct ec2_fleet_request request = {0};
+
+    if (!read_claim(arena, claim, &read, err))
+        return LAUNCH_FAILED;
+    struct launch_order order = order_for(self, &read, record->offers.items->capacity_type, arena);
+    LIST_EACH(offer, record->offers)
+        add_choice(self, &read, offer, &order, arena);
+    if (order.choices.count == 0)
+        return LAUNCH_PENDING; /* the catalog has yet to come */
+
+    const enum launch_readiness readiness =
+        node_classes_prepare(self->classes, &order, arena, &request, turn, err);
+    if (readiness != LAUNCH_READY)
+        return readiness;
+    request.client_token = launch_token_new(turn, read.meta.name);
+    labels_set(arena, &request.tags, TAG_NODE_CLAIM, read.meta.name);
+    record->request = ec2_fleet_request_encode(arena, &request);
+    return LAUNCH_READY;
+}

@@ -1,0 +1,37 @@
+/* launch_record.h - what a claim stores about its launch: MARK_PLANNED, MARK_LAUNCH, MARK_GIVEN.
+ *
+ * The record holds every offer that EC2 may choose, with the labels and size that its node would
+ * have, and then the exact request. So whoever reads it can finish the launch without the plan.
+ */
+#pragma once
+
+#include "aws/ec2_fleet.h"
+#include "launcher/node_class/node_classes.h"
+#include "launcher/state.h"
+#include "proto/plan.h"
+
+struct launch_record {
+    /* The first is the planned one. The labels of each are a merge patch on the claim's. */
+    struct plan_offer_list offers;
+    const char *request; /* as ec2_fleet_request_encode gives it; NULL until there is one */
+};
+
+const char *launch_record_format(struct arena *arena, const struct launch_record *record);
+MUST_USE bool launch_record_read(struct arena *arena, const struct view_object *claim,
+                                 struct launch_record *record);
+
+/* NULL when there is none of that type. */
+const struct plan_offer *launch_record_find(const struct launch_record *record,
+                                            const char *instance_type);
+
+/* Gives the record a request with a new token. `claim` is the NodeClaim, stored or not. */
+enum launch_readiness launch_record_prepare(struct launcher *self, const struct doc *claim,
+                                            struct launch_record *record, struct turn *turn,
+                                            struct error *err);
+const char *launch_token_new(struct turn *turn, const char *claim_name);
+
+/* The value of MARK_PLANNED, and the start of MARK_GIVEN's. */
+struct doc *offer_describe(struct arena *arena, const struct plan_offer *offer);
+struct plan_offer offer_read(const struct doc *described);
+/* What was given, or else what was planned; zeroed for a claim that has neither. */
+struct plan_offer claim_offer(struct arena *arena, const struct view_object *claim);

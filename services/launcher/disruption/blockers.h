@@ -1,0 +1,16 @@
+/* blockers.h - what forbids removing a node by choice. Each answer is for people, or NULL. */
+#pragma once
+
+#include "launcher/claim/visit.h"
+
+/* The mark that holds up this pod's eviction, even in a drain that has begun. */
+const char *pod_refuses_drain(const struct view_pod *pod, int64_t now_unix_ms);
+
+/* Marks on the node, its claim and its pods; and, if asked, the pods' disruption budgets. */
+const char *node_blocker(const struct visit *visit, const char *reason, bool with_pod_budgets);
+
+/* All that, and whatever else keeps a replacement from choosing the node now. */
+const char *candidate_blocker(const struct visit *visit, const char *reason);
+
+/* When its pool's consolidateAfter will have passed; INT64_MAX for never. */
+int64_t node_quiet_at_unix_ms(const struct visit *visit);

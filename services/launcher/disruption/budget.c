@@ -1,0 +1,113 @@
+#include "launcher/disruption/budget.h"
+
+#include "base/text.h"
+#include "launcher/claim/visit.h"
+#include "launcher/disruption/cron.h"
+#include "model/marks.h"
+#include "model/names.h"
+
+struct census *censuses_find(const struct censuses *censuses, const struct view_object *claim)
+{
+    const char *pool_name = object_label(claim, LABEL_NODE_POOL);
+
+    LIST_EACH(census, *censuses) {
+        if (text_equal(census->pool->ref.name, pool_name))
+            return census;
+    }
+    return NULL;
+}
+
+static void count_claim(struct census *census, const struct visit *visit)
+{
+    LIST_PUSH(visit->turn->arena, census->claims, visit->claim);
+    if (!object_is(visit->claim, CONDITION_INITIALIZED))
+        return;
+    census->initialized++;
+    if (claim_is_going(visit) || !object_is(visit->node, CONDITION_READY))
+        census->disrupted++;
+    else if (object_annotation(visit->claim, MARK_RETIRING))
+        census->retiring++;
+}
+
+struct censuses censuses_take(struct launcher *self, struct turn *turn)
+{
+    struct censuses censuses = {0};
+
+    MAP_EACH(entry, view_objects(self->view, KUBE_NODE_POOL)) {
+        const struct view_object *pool = entry->value;
+
+        if (pool->pool && !pool->pool->foreign)
+            LIST_PUSH(turn->arena, censuses, (struct census){.pool = pool});
+    }
+    MAP_EACH(entry, view_objects(self->view, KUBE_NODE_CLAIM)) {
+        struct census *census = censuses_find(&censuses, entry->value);
+        const struct visit visit = visit_begin(self, entry->value, turn);
+
+        if (census)
+            count_claim(census, &visit);
+    }
+    return censuses;
+}
+
+static unsigned reason_bit(const char *reason)
+{
+    if (text_equal(reason, REASON_EMPTY))
+        return DISRUPTION_EMPTY;
+    return text_equal(reason, REASON_DRIFTED) ? DISRUPTION_DRIFTED : DISRUPTION_UNDERUTILIZED;
+}
+
+static bool is_in_force(const struct launcher *self, const struct node_pool *pool,
+                        const struct pool_budget *budget, int64_t now_unix_ms, bool *in_force,
+                        struct error *err)
+{
+    struct cron cron;
+
+    (void)self, (void)pool;
+    *in_force = !budget->schedule;
+    if (!budget->schedule)
+        return true;
+    if (!cron_parse(budget->schedule, &cron, err))
+        return error_wrap(err, "schedule \"%s\"", budget->schedule);
+    *in_force = cron_fired_within(&cron, now_unix_ms, budget->duration_ms);
+    return true;
+}
+
+int64_t budget_limit(const struct launcher *self, const struct census *census, const char *reason,
+                     int64_t now_unix_ms)
+{
+    const struct node_pool *pool = census->pool->pool;
+    int64_t limit = INT32_MAX;
+
+    LIST_EACH(budget, pool->budgets) {
+        struct error err;
+        bool in_force;
+
+        if (!(budget->reasons & reason_bit(reason)))
+            continue;
+        if (!is_in_force(self, pool, budget, now_unix_ms, &in_force, &err))
+            return 0;
+        if (in_force)
+            limit = MIN(limit, portion_of(budget->nodes, census->initialized));
+    }
+    return limit;
+}
+
+int64_t budget_allowance(const struct launcher *self, const struct census *census,
+                         const char *reason, int64_t now_unix_ms)
+{
+    const int64_t left = budget_limit(self, census, reason, now_unix_ms) - census->disrupted;
+    return MAX(left, 0);
+}
+
+bool budgets_check(const struct launcher *self, const struct node_pool *pool, struct error *err)
+{
+    for (size_t i = 0; i < pool->budgets.count; i++) {
+        struct pool_budget budget = pool->budgets.items[i];
+        bool in_force;
+
+        budget.duration_ms = 0;
+        if (!is_in_force(self, pool, &budget, 0, &in_force, err))
+            return error_wrap(err, "spec.disruption.budgets[%zu]", i);
+    }
+    return true;
+}

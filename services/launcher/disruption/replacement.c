@@ -1,0 +1,415 @@
+#include "launcher/disruption/replacement.h"
+
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "launcher/admission/admission.h"
+#include "launcher/disruption/blockers.h"
+#include "launcher/disruption/budget.h"
+#include "launcher/io/events.h"
+#include "model/marks.h"
+#include "model/names.h"
+
+#define MARKING_LIMIT_MS (15 * SECOND_MS)
+#define QUIET_AFTER_ROLLBACK_MS (2 * SECOND_MS)
+
+static const struct metric decisions_total = {"karpenter_voluntary_disruption_decisions_total",
+                                              METRIC_COUNTER, "Replacements begun."};
+static const struct metric failures_total = {"karpenter_voluntary_disruption_queue_failures_total",
+                                             METRIC_COUNTER, "Replacements rolled back."};
+
+/* What one claim is to be given, until the view shows it. */
+struct marking {
+    char *id;
+    char *record;
+    char *retiring; /* NULL for one that stays */
+    char *promised;
+    int64_t until_ms;
+};
+
+struct replacements {
+    struct map markings; /* by claim name */
+    int64_t rolled_back_until_ms;
+    size_t count;
+    bool move_pods;
+};
+
+/* One replacement, and the claims that the view shows with its record. */
+struct work {
+    struct launcher *launcher;
+    struct turn *turn;
+    struct replacement record;
+    const char *text;
+    LIST(struct visit) members;
+};
+
+static void marking_free(struct marking *marking)
+{
+    if (!marking)
+        return;
+    free(marking->id);
+    free(marking->record);
+    free(marking->retiring);
+    free(marking->promised);
+    free(marking);
+}
+
+struct replacements *replacements_new(void)
+{
+    return HEAP_NEW(struct replacements, 1);
+}
+
+void replacements_free(struct replacements *self)
+{
+    MAP_EACH(entry, &self->markings)
+        marking_free(entry->value);
+    map_release(&self->markings);
+    free(self);
+}
+
+struct replacement replacement_new(const struct launcher *self, const char *reason,
+                                   struct turn *turn)
+{
+    return (struct replacement){
+        .id = arena_printf(turn->arena, "%012" PRIx64, random_next(turn->random) >> 16),
+        .reason = reason,
+        .deadline_unix_ms = turn->now.unix_ms + self->settings->replacement_timeout_ms,
+    };
+}
+
+static void add_marking(struct launcher *self, const char *claim_name,
+                        const struct replacement *replacement, const char *promised,
+                        struct turn *turn)
+{
+    struct marking *marking = HEAP_NEW(struct marking, 1);
+
+    marking->id = heap_strdup(replacement->id);
+    marking->record = heap_strdup(replacement_format(turn->arena, replacement));
+    marking->retiring = promised ? NULL : heap_strdup(replacement->reason);
+    marking->promised = heap_strdup(promised);
+    marking->until_ms = turn->now.ms + MARKING_LIMIT_MS;
+    marking_free(map_put(&self->replacements->markings, claim_name, marking));
+}
+
+void replacement_begin(struct launcher *self, const struct replacement *replacement,
+                       const struct plan_hold_list *holds, struct turn *turn)
+{
+    LIST_EACH(hold, *holds)
+        add_marking(self, hold->claim, replacement, text_or(hold->promised, ""), turn);
+    LIST_EACH(removal, replacement->removed)
+        add_marking(self, removal->claim, replacement, NULL, turn);
+    self->replacements->move_pods |= replacement_moves_pods(replacement);
+    self->tick_at_ms = turn->now.ms;
+
+    turn_metric(turn, &decisions_total, 1,
+                TAGS("decision", replacement->added.count ? "replace" : "delete", "reason",
+                     replacement->reason));
+    turn_log(turn, LEVEL_INFO, "replacement %s (%s): remove %zu, add %zu", replacement->id,
+             replacement->reason, replacement->removed.count, replacement->added.count);
+}
+
+static void write_markings(struct launcher *self, struct turn *turn)
+{
+    MAP_EACH(entry, &self->replacements->markings) {
+        const struct marking *marking = entry->value;
+        const struct view_object *claim = view_find(self->view, KUBE_NODE_CLAIM, entry->key);
+
+        if (!claim || object_annotation(claim, MARK_REPLACEMENT) ||
+            turn->now.ms >= marking->until_ms) {
+            marking_free(map_remove(&self->replacements->markings, entry->key));
+            continue;
+        }
+        struct edit edit = edit_begin(self, claim, turn);
+
+        edit_annotation(&edit, MARK_REPLACEMENT, marking->record);
+        edit_annotation(&edit, MARK_RETIRING, marking->retiring);
+        edit_annotation(&edit, MARK_PROMISED, marking->promised);
+        edit_write(&edit, "mark for a replacement");
+    }
+}
+
+static bool is_being_marked(const struct work *work)
+{
+    MAP_EACH(entry, &work->launcher->replacements->markings) {
+        if (text_equal(((const struct marking *)entry->value)->id, work->record.id))
+            return true;
+    }
+    LIST_EACH(name, work->record.added) {
+        if (admission_awaits(work->launcher->admission, *name, work->turn->now.ms))
+            return true;
+    }
+    return false;
+}
+
+static const struct visit *find_member(const struct work *work, const char *claim_name)
+{
+    LIST_EACH(member, work->members) {
+        if (text_equal(member->claim->ref.name, claim_name))
+            return member;
+    }
+    return NULL;
+}
+
+static bool goes(const struct work *work, const struct visit *member)
+{
+    return replacement_removes(&work->record, member->claim->ref.name);
+}
+
+struct progress {
+    size_t waiting;  /* old claims not yet deleted */
+    size_t draining; /* deleted, and still there */
+    bool begun;      /* pods have been evicted */
+    bool unmarked;   /* an old claim has lost its mark */
+};
+
+static struct progress progress_of(const struct work *work)
+{
+    struct progress progress = {0};
+
+    LIST_EACH(removal, work->record.removed) {
+        const struct visit *member = find_member(work, removal->claim);
+
+        if (member && claim_is_going(member))
+            progress.draining++;
+        else if (member)
+            progress.waiting++;
+        else if (view_find(work->launcher->view, KUBE_NODE_CLAIM, removal->claim))
+            progress.unmarked = true;
+    }
+    progress.begun = progress.waiting < work->record.removed.count;
+    return progress;
+}
+
+static void unmark(const struct visit *member)
+{
+    struct edit claim = visit_edit_claim(member);
+    const char *promised = object_annotation(member->claim, MARK_PROMISED);
+
+    edit_annotation(&claim, MARK_REPLACEMENT, NULL);
+    edit_annotation(&claim, MARK_RETIRING, NULL);
+    if (text_is_empty(promised))
+        edit_annotation(&claim, MARK_PROMISED, NULL);
+    edit_write(&claim, "end the replacement of");
+}
+
+/* The old nodes are released first: while they are leaving, their pods need the new ones. */
+static void roll_back(const struct work *work, const char *why)
+{
+    struct replacements *self = work->launcher->replacements;
+    bool old_are_released = true;
+
+    if (!replacements_rolled_back(self, work->turn->now.ms))
+        turn_metric(work->turn, &failures_total, 1, TAGS("reason", work->record.reason));
+    self->rolled_back_until_ms = work->turn->now.ms + QUIET_AFTER_ROLLBACK_MS;
+    LIST_EACH(member, work->members) {
+        if (!goes(work, member) || claim_is_going(member))
+            continue;
+        events_warn(work->launcher->events, work->turn, member->claim->ref, "DisruptionBlocked",
+                    "replacement %s is rolled back: %s", work->record.id, why);
+        unmark(member);
+        old_are_released = false;
+    }
+    LIST_EACH(member, work->members) {
+        if (!old_are_released)
+            return;
+        const bool useless = strings_contain(&work->record.added, member->claim->ref.name) &&
+                             !progress_of(work).draining && !claim_is_going(member) &&
+                             node_workload_count(work->launcher->view, member->node) == 0 &&
+                             !object_is(member->claim, CONDITION_INITIALIZED);
+        if (useless)
+            claim_delete(member, "replacement_failed");
+        else
+            unmark(member);
+    }
+}
+
+/* Why the new nodes will never be there, or NULL. */
+static const char *check_added(const struct work *work, bool *ready)
+{
+    *ready = true;
+    LIST_EACH(name, work->record.added) {
+        const struct visit *member = find_member(work, *name);
+
+        if (!member || claim_is_going(member))
+            return arena_printf(work->turn->arena, "NodeClaim %s has failed", *name);
+        *ready &= object_is(member->claim, CONDITION_INITIALIZED) &&
+                  object_is(member->node, CONDITION_READY) &&
+                  !object_annotation(member->node, MARK_CORDON_UNTIL);
+    }
+    LIST_EACH(member, work->members) {
+        if (!goes(work, member) && claim_is_going(member) &&
+            !text_is_empty(object_annotation(member->claim, MARK_PROMISED)))
+            return arena_printf(work->turn->arena, "NodeClaim %s, which was to take pods, is going",
+                                member->claim->ref.name);
+    }
+    return NULL;
+}
+
+/* Returns whether all have been tainted for long enough that pods bound meanwhile are in view. */
+static bool taint_old(const struct work *work)
+{
+    const int64_t since_unix_ms = work->turn->now.unix_ms - work->launcher->settings->confirm_ms;
+    bool confirmed = true;
+
+    LIST_EACH(member, work->members) {
+        if (!goes(work, member) || !member->node || claim_is_going(member))
+            continue;
+        struct edit node = visit_edit_node(member);
+        struct edit claim = visit_edit_claim(member);
+
+        visit_observe(member);
+        edit_add_taint(&node, TAINT_DISRUPTED, NULL, "NoSchedule");
+        edit_condition(&claim, CONDITION_DISRUPTION_REASON, "True", work->record.reason, NULL);
+        const bool tainting = edit_write(&node, "taint");
+        const bool explaining = edit_write(&claim, "show the disruption of");
+        confirmed &=
+            !tainting && !explaining && member->memory->tainted_since_unix_ms <= since_unix_ms;
+    }
+    return confirmed;
+}
+
+/* Why an old node may no longer go, or NULL. Once evictions have begun, it is they that use up the
+ * pods' disruption budgets, and the eviction API does the waiting. */
+static const char *look_again(const struct work *work, bool begun)
+{
+    LIST_EACH(removal, work->record.removed) {
+        const struct visit *member = find_member(work, removal->claim);
+
+        if (!member || !member->node || claim_is_going(member))
+            continue;
+        const char *blocker = node_blocker(member, work->record.reason, !begun);
+        if (!blocker && node_workload_count(work->launcher->view, member->node) > removal->pods)
+            blocker = "it has more pods than were planned for";
+        if (blocker)
+            return arena_printf(work->turn->arena, "node %s: %s", member->node->ref.name, blocker);
+    }
+    return NULL;
+}
+
+static void delete_old(const struct work *work, const struct censuses *censuses)
+{
+    const char *reason = work->record.reason;
+
+    LIST_EACH(removal, work->record.removed) {
+        const struct visit *member = find_member(work, removal->claim);
+        struct census *census = member ? censuses_find(censuses, member->claim) : NULL;
+
+        if (!census || claim_is_going(member) ||
+            budget_allowance(work->launcher, census, reason, work->turn->now.unix_ms) == 0)
+            continue;
+        /* Its turn is kept even if the call must wait, so that every leader picks the same. */
+        census->disrupted++;
+        if (claim_delete(member, reason))
+            events_inform(work->launcher->events, work->turn, member->claim->ref,
+                          "DisruptionTerminating", "removing the node: %s", reason);
+    }
+}
+
+/* Returns why it must be rolled back, or NULL. */
+static const char *carry_on(const struct work *work, struct progress progress,
+                            const struct censuses *censuses)
+{
+    const bool late = work->turn->now.unix_ms >= work->record.deadline_unix_ms;
+    bool ready;
+    const char *trouble = check_added(work, &ready);
+
+    if (progress.unmarked)
+        return "one of its claims has lost its mark";
+    if (trouble)
+        return trouble;
+    if (!ready)
+        return late ? "the new nodes were not ready in time" : NULL;
+    if (!taint_old(work))
+        return NULL;
+    trouble = work->launcher->settings->break_recheck ? NULL : look_again(work, progress.begun);
+    if (trouble)
+        return trouble;
+    delete_old(work, censuses);
+    return late && progress_of(work).draining == 0 ? "budgets did not allow it in time" : NULL;
+}
+
+static void advance(const struct work *work, const struct censuses *censuses)
+{
+    if (is_being_marked(work))
+        return;
+    const struct progress progress = progress_of(work);
+    const bool late = work->turn->now.unix_ms >= work->record.deadline_unix_ms;
+
+    if (progress.waiting > 0 || progress.unmarked) {
+        const char *trouble = carry_on(work, progress, censuses);
+
+        if (trouble)
+            roll_back(work, trouble);
+    } else if (progress.draining == 0 || late) {
+        LIST_EACH(member, work->members)
+            unmark(member);
+    }
+}
+
+struct works {
+    LIST_OF(struct work);
+};
+
+static struct work *work_of(struct works *works, const struct visit *visit, const char *text)
+{
+    struct arena *arena = visit->turn->arena;
+
+    LIST_EACH(work, *works) {
+        if (text_equal(work->text, text))
+            return work;
+    }
+    LIST_PUSH(arena, *works,
+              (struct work){
+                  visit->launcher, visit->turn, replacement_read(arena, visit->claim), text, {0}});
+    return &LIST_LAST(*works);
+}
+
+void replacements_advance(struct launcher *self, struct turn *turn)
+{
+    struct works works = {0};
+
+    write_markings(self, turn);
+    MAP_EACH(entry, view_objects(self->view, KUBE_NODE_CLAIM)) {
+        const char *text = object_annotation(entry->value, MARK_REPLACEMENT);
+
+        if (!text && !object_annotation(entry->value, MARK_RETIRING))
+            continue;
+        const struct visit visit = visit_begin(self, entry->value, turn);
+        struct work *work = work_of(&works, &visit, text);
+        LIST_PUSH(turn->arena, work->members, visit);
+    }
+
+    const struct censuses censuses = works.count ? censuses_take(self, turn) : (struct censuses){0};
+    if (self->replacements->markings.count == 0)
+        self->replacements->move_pods = false;
+    LIST_EACH(work, works) {
+        advance(work, &censuses);
+        self->replacements->move_pods |= replacement_moves_pods(&work->record);
+    }
+    if (works.count != self->replacements->count)
+        turn_status(turn, "replacements",
+                    works.count ? arena_printf(turn->arena, "%zu under way", works.count) : NULL);
+    self->replacements->count = works.count;
+}
+
+bool replacements_are_active(const struct replacements *self)
+{
+    return self->count > 0 || self->markings.count > 0;
+}
+
+bool replacements_move_pods(const struct replacements *self)
+{
+    return self->move_pods;
+}
+
+bool replacements_reserve(const struct replacements *self, const char *claim_name)
+{
+    return map_get(&self->markings, claim_name) != NULL;
+}
+
+bool replacements_rolled_back(const struct replacements *self, int64_t now_ms)
+{
+    return now_ms < self->rolled_back_until_ms;
+}

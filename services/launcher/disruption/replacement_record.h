@@ -1,0 +1,30 @@
+/* replacement_record.h - a replacement in progress, as MARK_REPLACEMENT stores it.
+ *
+ * Every claim that takes part carries the same record: those that go, those that are added, and
+ * those that are only held meanwhile. It never changes; how far the work has got is read from the
+ * claims themselves.
+ */
+#pragma once
+
+#include "launcher/state.h"
+
+struct removal {
+    const char *claim;
+    int64_t pods; /* that were to be moved */
+};
+
+struct replacement {
+    const char *id;
+    const char *reason;
+    int64_t deadline_unix_ms;
+    int64_t saving_microusd_per_hour;
+    LIST(struct removal) removed;
+    struct strings added;
+};
+
+const char *replacement_format(struct arena *arena, const struct replacement *replacement);
+/* Zeroed when the claim has no record that can be read. */
+struct replacement replacement_read(struct arena *arena, const struct view_object *claim);
+
+bool replacement_removes(const struct replacement *replacement, const char *claim_name);
+bool replacement_moves_pods(const struct replacement *replacement);

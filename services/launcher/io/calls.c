@@ -1,0 +1,223 @@
+#include "launcher/io/calls.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "kube/reply.h"
+
+/* Few enough that a Lease's renewal never queues for long behind them. */
+#define MOST_OUT_PER_PEER 48
+#define DEFAULT_REST_MS (5 * SECOND_MS)
+#define CONFLICT_REST_MS SECOND_MS
+#define FORGET_AFTER_MS (2 * MINUTE_MS)
+
+/* The last call about one subject. */
+struct subject {
+    struct calls *calls;
+    struct arena arena;
+    struct call call;
+    enum http_peer peer;
+    bool out;
+    bool outdates_basis; /* it changed its subject, may have, or found it changed */
+    int failures;
+    int64_t again_ms;
+};
+
+struct calls {
+    struct launcher *launcher;
+    struct map subjects;
+    size_t out_to_kubernetes;
+    size_t out_to_aws;
+};
+
+struct calls *calls_new(struct launcher *launcher)
+{
+    struct calls *self = HEAP_NEW(struct calls, 1);
+
+    self->launcher = launcher;
+    return self;
+}
+
+static void subject_free(struct subject *subject)
+{
+    arena_release(&subject->arena);
+    free(subject);
+}
+
+void calls_free(struct calls *self)
+{
+    MAP_EACH(entry, &self->subjects)
+        subject_free(entry->value);
+    map_release(&self->subjects);
+    free(self);
+}
+
+const char *call_subject(struct arena *arena, struct kube_ref ref)
+{
+    return arena_printf(arena, "%s/%s/%s", kube_kind_info(ref.kind)->name,
+                        text_or(ref.namespace, ""), ref.name);
+}
+
+static size_t *out_to(struct calls *self, enum http_peer peer)
+{
+    return peer == HTTP_PEER_KUBERNETES ? &self->out_to_kubernetes : &self->out_to_aws;
+}
+
+bool calls_allow(const struct calls *self, const char *subject, const char *basis, int64_t now_ms)
+{
+    const struct subject *last = map_get(&self->subjects, subject);
+
+    if (!last)
+        return true;
+    if (last->out)
+        return false;
+    return now_ms >= last->again_ms ||
+           (last->failures == 0 && !text_equal(basis, last->call.basis));
+}
+
+static void note_success(struct subject *subject, struct turn *turn)
+{
+    const struct call *call = &subject->call;
+
+    subject->failures = 0;
+    subject->again_ms = turn->now.ms + (call->rest_ms ? call->rest_ms : DEFAULT_REST_MS);
+    turn_log(turn, call->notable ? LEVEL_INFO : LEVEL_DEBUG, "%s: done", call->what);
+    if (call->counter)
+        turn_metric(turn, call->counter, 1, call->tags);
+}
+
+static void note_failure(struct subject *subject, const struct error *err, struct turn *turn)
+{
+    const bool kubernetes = subject->peer == HTTP_PEER_KUBERNETES;
+    const bool view_is_behind =
+        kubernetes && (err->kind == ERROR_CONFLICT || err->kind == ERROR_NOT_FOUND);
+
+    if (view_is_behind) {
+        subject->failures = 0;
+        subject->again_ms = turn->now.ms + CONFLICT_REST_MS;
+    } else {
+        subject->failures++;
+        subject->again_ms = turn->now.ms + random_backoff_ms(turn->random, subject->failures,
+                                                             kubernetes ? 200 : SECOND_MS,
+                                                             (kubernetes ? 10 : 30) * SECOND_MS);
+    }
+    const bool routine = view_is_behind || (err->kind == ERROR_RETRY && subject->failures != 3);
+    turn_log(turn, routine ? LEVEL_DEBUG : LEVEL_WARN, "%s: %s", subject->call.what, err->text);
+}
+
+static void on_reply(void *context, const struct event *event, struct turn *turn)
+{
+    struct subject *subject = context;
+    struct launcher *launcher = subject->calls->launcher;
+    const struct call *call = &subject->call;
+    struct error err = {0};
+    const bool ok = call->read ? call->read(launcher, call, event->http, turn, &err)
+                               : kube_check(event->http, &err);
+
+    subject->out = false;
+    subject->outdates_basis = ok || err.kind == ERROR_UNKNOWN || err.kind == ERROR_CONFLICT ||
+                              err.kind == ERROR_NOT_FOUND;
+    --*out_to(subject->calls, subject->peer);
+    if (ok)
+        note_success(subject, turn);
+    else
+        note_failure(subject, &err, turn);
+    if (call->claim)
+        launcher_visit_soon(launcher, call->claim);
+}
+
+static const char *const *copy_tags(struct arena *arena, const char *const *tags)
+{
+    size_t count = 0;
+
+    while (tags && tags[count])
+        count += 2;
+    const char **copy = ARENA_NEW(arena, const char *, count + 2);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = arena_strdup(arena, tags[i]);
+    return copy;
+}
+
+static void keep_call(struct subject *subject, const struct call *call)
+{
+    struct arena *arena = &subject->arena;
+
+    arena_release(arena);
+    subject->call = *call;
+    subject->call.subject = arena_strdup(arena, call->subject);
+    subject->call.basis = arena_strdup(arena, call->basis);
+    subject->call.what = arena_strdup(arena, call->what);
+    subject->call.claim = arena_strdup(arena, call->claim);
+    subject->call.tags = copy_tags(arena, call->tags);
+}
+
+bool calls_send(struct calls *self, const struct call *call, struct http_request request,
+                struct turn *turn)
+{
+    REQUIRE(!turn->self->shadow);
+    struct map_entry *entry = map_ensure(&self->subjects, call->subject, strlen(call->subject));
+
+    if (!entry->value)
+        entry->value = HEAP_NEW(struct subject, 1);
+    struct subject *subject = entry->value;
+    if (subject->out)
+        return false;
+
+    keep_call(subject, call);
+    subject->calls = self;
+    subject->peer = request.peer;
+    subject->out = true;
+    ++*out_to(self, request.peer);
+    turn_http(turn, &request, THEN(on_reply, subject));
+    return true;
+}
+
+bool calls_try(struct calls *self, const struct call *call, struct http_request request,
+               struct turn *turn)
+{
+    return *out_to(self, request.peer) < MOST_OUT_PER_PEER &&
+           calls_allow(self, call->subject, call->basis, turn->now.ms) &&
+           calls_send(self, call, request, turn);
+}
+
+bool calls_are_out(const struct calls *self, const char *subject)
+{
+    const struct subject *last = map_get(&self->subjects, subject);
+    return last && last->out;
+}
+
+bool calls_unseen(const struct calls *self, const struct view_object *object, struct turn *turn)
+{
+    const struct subject *last = map_get(&self->subjects, call_subject(turn->arena, object->ref));
+
+    return last && (last->out || (last->outdates_basis &&
+                                  text_equal(last->call.basis, object->resource_version)));
+}
+
+int calls_failures(const struct calls *self, const char *subject)
+{
+    const struct subject *last = map_get(&self->subjects, subject);
+    return last ? last->failures : 0;
+}
+
+bool calls_are_full(const struct calls *self)
+{
+    return self->out_to_kubernetes >= MOST_OUT_PER_PEER / 2;
+}
+
+size_t calls_out_count(const struct calls *self)
+{
+    return self->out_to_kubernetes + self->out_to_aws;
+}
+
+void calls_forget_old(struct calls *self, int64_t now_ms)
+{
+    MAP_EACH(entry, &self->subjects) {
+        struct subject *subject = entry->value;
+
+        if (!subject->out && now_ms >= subject->again_ms + FORGET_AFTER_MS)
+            subject_free(map_remove(&self->subjects, entry->key));
+    }
+}

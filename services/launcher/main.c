@@ -1,0 +1,53 @@
+#include "aws/gateway.h"
+#include "kube/gateway.h"
+#include "launcher/launcher.h"
+#include "model/policy_flags.h"
+#include "service/service.h"
+
+static struct launcher_settings settings;
+static struct kube_settings kubernetes;
+static struct aws_settings aws;
+static struct policy_flags policy;
+
+static const struct flag shared_flags[] = {
+    KUBE_FLAGS(kubernetes),
+    AWS_FLAGS(&aws),
+    POLICY_FLAGS(&policy),
+};
+
+static bool prepare(void *unused, struct service_setup *setup, struct error *err)
+{
+    struct gateway *gateways = setup->gateways.by_peer;
+    struct supply_inputs inputs = {0};
+
+    (void)unused;
+    if (!launcher_settings_check(&settings, err) ||
+        !policy_flags_apply(setup->arena, &policy, &inputs, err) ||
+        !kube_gateway_open(&kubernetes, &gateways[HTTP_PEER_KUBERNETES], err) ||
+        !aws_gateway_open(setup->arena, &aws, &gateways[HTTP_PEER_AWS], err))
+        return false;
+    settings.policy = inputs.policy;
+    settings.region = aws.region;
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    struct flags flags = {.arena = &arena};
+
+    FLAGS_ADD(&flags, shared_flags);
+    launcher_add_flags(&flags, &settings);
+    const struct service service = {
+        .core = &launcher_core,
+        .summary = "Admits the solvers' plans for one cluster, and takes each node from launch to "
+                   "termination.",
+        .example = "stowage-launcher --cluster-name prod --redis-url redis://localhost:6379",
+        .flags = flags.known.items,
+        .flag_count = flags.known.count,
+        .settings = &settings,
+        .prepare = prepare,
+    };
+
+    return service_main(&service, argc, argv);
+}

@@ -1,0 +1,47 @@
+/* settings.h - what an operator can change about a launcher, and the flags that do it. */
+#pragma once
+
+#include "base/flags.h"
+#include "model/policy.h"
+
+struct launcher_settings {
+    const char *namespace; /* of the Lease */
+    const char *market;
+    const char *region;
+    const char *cluster_endpoint;
+    const char *cluster_ca_bundle;
+    const char *cluster_cidr;
+    const char *cluster_dns_ip;
+    bool isolated_vpc;
+    bool skip_dry_run;
+
+    struct policy policy; /* only its caps count here */
+    int64_t spot_margin_percent;
+    bool steering;
+
+    int64_t lease_ms;
+    int64_t launch_timeout_ms;
+    int64_t register_timeout_ms;
+    int64_t initialize_timeout_ms;
+    int64_t hold_timeout_ms;
+    int64_t replacement_timeout_ms;
+    int64_t confirm_ms; /* between tainting a node and looking again */
+    int64_t min_drain_ms;
+    int64_t instance_poll_ms;
+    int64_t collect_interval_ms;
+    int64_t collect_min_age_ms;
+    int64_t class_refresh_ms;
+    int64_t sweep_ms; /* the longest time between two looks at everything */
+
+    /* Only for showing that the simulator notices. No flag sets them. */
+    bool break_client_token;
+    bool break_recheck;
+};
+
+/* Every setting at the default that --help shows. */
+struct launcher_settings launcher_default_settings(void);
+
+/* The table of flags that point into `settings`. */
+void launcher_add_flags(struct flags *flags, struct launcher_settings *settings);
+
+MUST_USE bool launcher_settings_check(const struct launcher_settings *settings, struct error *err);
