@@ -2,9 +2,8 @@
  *
  * A part of the launcher's core. It resolves each class against AWS (subnets, security groups,
  * images, instance profile, the cluster's endpoint), again every minute, and makes launch templates
- * on demand. Every launcher does that for itself; only the leader writes a class's status, keeps
- * its finalizer and removes templates that are no longer used. It sends its own requests through
- * the turn and takes their replies itself.
+ * on demand. Every launcher does that for itself; only the leader reports a class's status and
+ * removes what is no longer used. It sends its own requests to AWS and takes their replies itself.
  */
 #pragma once
 
@@ -14,6 +13,7 @@
 #include "model/taint.h"
 #include "service/core.h"
 
+struct edit;
 struct node_classes;
 
 /* Strings are borrowed for the component's life. */
@@ -25,10 +25,11 @@ struct node_classes_settings {
     const char *cluster_cidr;      /* of services; NULL: from EKS */
     const char *cluster_dns_ip;    /* NULL: the node works it out from the CIDR */
     int64_t refresh_ms;            /* 0: a minute */
-    bool isolated_vpc;             /* IAM is out of reach, so classes must name a profile */
+    bool isolated_vpc;             /* IAM is asked only about classes that name a role */
     bool skip_dry_run;
 
-    /* Called when a request that was LAUNCH_PENDING may have another answer. */
+    /* Called when a request that was LAUNCH_PENDING may have another answer, or a class has more
+     * to report. Never during a call to this component. */
     void (*changed)(void *context, struct turn *turn);
     void *context;
 };
@@ -46,6 +47,9 @@ struct observed_class {
  * when nothing is due, and copies what it keeps. */
 void node_classes_sync(struct node_classes *self, const struct observed_class *classes,
                        size_t count, bool leader, struct turn *turn);
+
+/* Says how the class being edited should be: its hash, finalizer, status and conditions. */
+void node_classes_report(const struct node_classes *self, struct edit *edit);
 
 /* One way to satisfy a claim. */
 struct launch_choice {

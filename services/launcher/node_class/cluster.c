@@ -1,0 +1,67 @@
+/* What resolve.h needs to know of the cluster. EKS is asked only for what the settings lack, so a
+ * control plane of any other kind works too. */
+#include <string.h>
+
+#include "base/text.h"
+#include "kube/reply.h"
+#include "launcher/node_class/resolve.h"
+
+static bool settings_suffice(const struct resolver *self)
+{
+    const struct node_classes_settings *settings = self->settings;
+    enum ami_family family = self->node_class->ami_family;
+
+    return family == AMI_CUSTOM || (settings->cluster_endpoint && settings->cluster_ca_bundle &&
+                                    (settings->cluster_cidr || family != AMI_AL2023));
+}
+
+MUST_USE static bool ask_eks(struct resolver *self, struct eks_cluster *cluster, struct error *err)
+{
+    struct http_request request = eks_describe_cluster(self->arena, self->settings->cluster_name);
+    return eks_describe_cluster_read(self->arena, inquiry_ask(self->inquiry, request), cluster,
+                                     err) ||
+           error_wrap(err, "cluster %s", self->settings->cluster_name);
+}
+
+MUST_USE static bool ask_api_server(struct resolver *self, const char **version, struct error *err)
+{
+    struct http_request request = {
+        .peer = HTTP_PEER_KUBERNETES, .method = "GET", .target = "/version"};
+    struct doc *about = NULL;
+
+    if (!kube_read_object(self->arena, inquiry_ask(self->inquiry, request), &about, err))
+        return error_wrap(err, "read the Kubernetes version");
+    const char *major = aws_text(about, "major");
+    const char *minor = aws_text(about, "minor"); /* "34+" on EKS */
+    if (!major || !minor)
+        return error_set(err, ERROR_UNKNOWN, "the API server did not give its version");
+    *version = arena_printf(self->arena, "%s.%.*s", major, (int)strspn(minor, "0123456789"), minor);
+    return true;
+}
+
+bool resolve_cluster_version(struct resolver *self, struct error *err)
+{
+    struct eks_cluster described = {0};
+
+    if (settings_suffice(self) ? !ask_api_server(self, &described.version, err)
+                               : !ask_eks(self, &described, err))
+        return false;
+    self->out->cluster.version = described.version;
+    return true;
+}
+
+bool resolve_cluster_access(struct resolver *self, struct error *err)
+{
+    struct eks_cluster *cluster = &self->out->cluster;
+    struct eks_cluster described = {0};
+
+    if (!settings_suffice(self) && !ask_eks(self, &described, err))
+        return false;
+    cluster->endpoint = text_or(self->settings->cluster_endpoint, described.endpoint);
+    cluster->ca_bundle = text_or(self->settings->cluster_ca_bundle, described.ca_bundle);
+    cluster->service_cidr = text_or(self->settings->cluster_cidr, described.service_cidr);
+    if (!cluster->service_cidr && self->node_class->ami_family == AMI_AL2023)
+        return error_set(err, ERROR_INVALID,
+                         "AL2023 needs the cluster's service CIDR, and EKS gives none");
+    return true;
+}

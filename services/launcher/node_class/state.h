@@ -1,0 +1,36 @@
+/* state.h - what the files of this folder share. */
+#pragma once
+
+#include "launcher/node_class/resolve.h"
+#include "launcher/node_class/templates.h"
+
+struct class_entry {
+    struct node_classes *owner;
+    struct arena arena; /* holds the next four */
+    const char *name;
+    const char *uid;
+    const struct doc *spec;
+    const char *hash;
+    struct node_class model;
+    struct error problem; /* what is wrong with the spec; of kind ERROR_NONE when nothing is */
+
+    struct resolution *resolution; /* NULL until this spec has one */
+    struct inquiry inquiry;        /* resolves the class or, once it is deleted, clears up */
+    int64_t due_ms;
+    int64_t permissions_good_until_ms; /* the profile and the dry run need no new look till then */
+    int failures;
+    bool deleting;
+    bool cleared; /* nothing of it is left in AWS */
+};
+
+struct node_classes {
+    struct node_classes_settings settings;
+    struct map classes; /* name to struct class_entry */
+    struct templates *templates;
+    struct map full_subnets; /* id to the int64_t time until which it is avoided */
+    struct inquiry sweep;
+    int64_t sweep_due_ms; /* 0 while not the leader */
+};
+
+/* The class's resolution if nothing in it has failed; else NULL. */
+struct resolution *class_ready_resolution(const struct class_entry *entry);
