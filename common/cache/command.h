@@ -18,6 +18,9 @@ enum cache_verb {
     CACHE_HASH_SET,    /* field, value; ttl_ms is that of the whole hash */
     CACHE_HASH_DELETE, /* field */
     CACHE_HASH_GET,    /* reply: entries, all of them, in no order */
+    /* For a hash that only this verb touches: sets the field, if there is one, for a ttl_ms of its
+     * own, by the cache's clock. Reply: the entries that have not expired. */
+    CACHE_ENLIST,
 };
 
 struct cache_command {

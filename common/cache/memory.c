@@ -47,12 +47,12 @@ static void expire_later(struct item *item, const struct cache_command *command,
         item->expires_ms = now_ms + command->ttl_ms;
 }
 
-static struct item *find_live(struct memory_cache *cache, const char *key, int64_t now_ms)
+static struct item *find_live(struct map *items, const char *key, int64_t now_ms)
 {
-    struct item *item = map_get(&cache->items, key);
+    struct item *item = map_get(items, key);
     if (!item || now_ms < item->expires_ms)
         return item;
-    item_free(map_remove(&cache->items, key));
+    item_free(map_remove(items, key));
     return NULL;
 }
 
@@ -65,11 +65,19 @@ static void list_fields(const struct item *hash, struct arena *arena, struct cac
     }
 }
 
+static void enlist(struct item *hash, const struct cache_command *command, int64_t now_ms)
+{
+    if (command->field)
+        expire_later(put(&hash->fields, command->field, command->value), command, now_ms);
+    MAP_EACH(entry, &hash->fields)
+        find_live(&hash->fields, entry->key, now_ms);
+}
+
 struct cache_reply memory_cache_run(struct memory_cache *cache, const struct cache_command *command,
                                     int64_t now_ms, struct arena *arena)
 {
     struct cache_reply reply = {.ok = true};
-    struct item *item = find_live(cache, command->key, now_ms);
+    struct item *item = find_live(&cache->items, command->key, now_ms);
     switch (command->verb) {
     case CACHE_GET:
         if (item)
@@ -99,6 +107,12 @@ struct cache_reply memory_cache_run(struct memory_cache *cache, const struct cac
     case CACHE_HASH_DELETE:
         if (item)
             item_free(map_remove(&item->fields, command->field));
+        break;
+    case CACHE_ENLIST:
+        if (!item)
+            item = put(&cache->items, command->key, (struct bytes){0});
+        enlist(item, command, now_ms);
+        list_fields(item, arena, &reply);
         break;
     case CACHE_HASH_GET:
         if (item)

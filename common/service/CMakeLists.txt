@@ -1,1 +1,1 @@
-stowage_library(service USES base cache document http proto)
+stowage_library(service USES base bus cache document http proto PACKAGES libmicrohttpd)

@@ -31,6 +31,7 @@ struct identity {
     const char *cluster;  /* --cluster-name; NULL only in a service that many clusters share */
     bool shadow;          /* --mode shadow: take no Lease and change nothing */
     int64_t heartbeat_ms; /* the pace of streams and rosters */
+    bool ignores_gaps;    /* in streams: only for showing that the simulator notices */
 };
 
 enum event_kind {
@@ -62,7 +63,8 @@ struct turn {
 
 struct core_class {
     const char *name; /* "solver" */
-    /* The settings are the service's own structure, and outlast the core. */
+    /* The settings are the service's own structure, and outlast the core. Without `create` and
+     * `destroy`, the settings themselves are the core's state. */
     void *(*create)(const void *settings);
     /* Gets EVENT_START, EVENT_STOP, and EVENT_WAKE from turn_wake_at. */
     void (*handle)(void *core, const struct event *event, struct turn *turn);
@@ -95,7 +97,7 @@ uint64_t turn_cache(struct turn *turn, const struct cache_command *command,
 uint64_t turn_job(struct turn *turn, struct job job, struct continuation then);
 uint64_t turn_timer(struct turn *turn, int64_t at_ms, struct continuation then);
 /* Resumed for each message from another process, until cancelled. A NULL scope means every scope.
- * With a topic that has no type, the event has no `body`. */
+ * With a topic that has no type, the event has no `body`; one that has no name is every topic. */
 uint64_t turn_subscribe(struct turn *turn, const struct topic *topic, const char *scope,
                         struct continuation then);
 /* What is cancelled is never resumed, but for a job, which must give its input back. An id that is

@@ -36,6 +36,7 @@ struct driver_options {
     int64_t start_unix_ms; /* 0 means the start of 2026 */
     int64_t heartbeat_ms;  /* 0 means 1 s */
     int64_t job_ms;        /* how long a job seems to take */
+    bool ignore_gaps;      /* for every process: see struct identity */
     struct driver_hooks hooks;
 };
 

@@ -36,12 +36,12 @@ void host_create_core(struct host *host, const struct core_class *class, const v
 {
     host->class = class;
     host->wake_ms = INT64_MAX;
-    host->core = class->create(settings);
+    host->core = class->create ? class->create(settings) : (void *)settings;
 }
 
 void host_destroy_core(struct host *host)
 {
-    if (host->class)
+    if (host->class && host->class->destroy)
         host->class->destroy(host->core);
     host->class = NULL;
     host->core = NULL;
@@ -112,7 +112,8 @@ static const struct awaited *next_subscriber(const struct host *host,
                                              const struct bus_message *message, uint64_t after_id)
 {
     LIST_EACH(subscription, host->subscriptions) {
-        if (subscription->id > after_id && text_equal(subscription->topic, message->topic) &&
+        if (subscription->id > after_id &&
+            (!subscription->topic || text_equal(subscription->topic, message->topic)) &&
             (!subscription->scope || text_equal(subscription->scope, message->scope)))
             return subscription;
     }

@@ -22,6 +22,8 @@ struct service {
     bool shared; /* serves many clusters, so --cluster-name is optional */
     const struct flag *flags;
     size_t flag_count;
+    /* Optional, for tables that other libraries add. */
+    void (*add_flags)(struct flags *flags, void *settings);
     void *settings; /* where the flags point; passed to `prepare` and to the core */
     /* Optional. Runs after the flags are read and before the core is made: checks settings, reads
      * files, opens gateways. A failure is printed, and the exit status is 2. */

@@ -56,8 +56,6 @@ struct stream_position stream_follower_position(const struct stream_follower *fo
 /* Loads a snapshot again, for a sink that could not apply an update. May be called from the sink.
  */
 void stream_resync(struct stream_follower *follower, struct turn *turn);
-/* Makes the follower carry on across gaps. Only for showing that the simulator notices. */
-void stream_ignore_gaps(struct stream_follower *follower);
 void stream_follower_stop(struct stream_follower *follower, struct turn *turn);
 void stream_follower_free(struct stream_follower *follower);
 

@@ -328,6 +328,7 @@ struct stream_follower *stream_follow(struct turn *turn, const struct stream *st
     struct stream_follower *self = HEAP_NEW(struct stream_follower, 1);
     self->names = stream_names(&self->arena, stream, scope);
     self->sink = sink;
+    self->ignores_gaps = turn->self->ignores_gaps;
     self->live_until_ms = turn->now.ms;
     self->updates = turn_subscribe(turn, &self->names.update, scope, THEN(on_update, self));
     self->heartbeats =
@@ -346,11 +347,6 @@ void stream_resync(struct stream_follower *follower, struct turn *turn)
 {
     follower->spoiled = true;
     review_at(follower, turn, turn->now.ms);
-}
-
-void stream_ignore_gaps(struct stream_follower *follower)
-{
-    follower->ignores_gaps = true;
 }
 
 void stream_follower_stop(struct stream_follower *follower, struct turn *turn)

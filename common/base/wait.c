@@ -1,0 +1,71 @@
+#include "base/wait.h"
+
+#include <sys/eventfd.h>
+#include <time.h>
+
+enum {
+    LONGEST_SLEEP_MS = 60000
+};
+
+static int64_t read_clock_ms(clockid_t clock)
+{
+    struct timespec now;
+    REQUIRE(clock_gettime(clock, &now) == 0);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* This clock counts time spent suspended, during which a Lease runs out like any other. */
+int64_t monotonic_ms(void)
+{
+    return read_clock_ms(CLOCK_BOOTTIME);
+}
+
+int64_t wall_clock_unix_ms(void)
+{
+    return read_clock_ms(CLOCK_REALTIME);
+}
+
+void wait_set_reset(struct wait_set *set, int64_t until_ms)
+{
+    set->descriptors.count = 0;
+    set->until_ms = until_ms;
+}
+
+void wait_for(struct wait_set *set, int descriptor, short events)
+{
+    LIST_PUSH(NULL, set->descriptors, (struct pollfd){.fd = descriptor, .events = events});
+}
+
+void wait_until(struct wait_set *set, int64_t ms)
+{
+    set->until_ms = MIN(set->until_ms, ms);
+}
+
+int wait_timeout_ms(const struct wait_set *set)
+{
+    int64_t now_ms = monotonic_ms();
+    return set->until_ms <= now_ms ? 0 : (int)MIN(set->until_ms - now_ms, LONGEST_SLEEP_MS);
+}
+
+void wait_set_release(struct wait_set *set)
+{
+    LIST_FREE(set->descriptors);
+}
+
+int doorbell_open(void)
+{
+    int doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    REQUIRE(doorbell >= 0);
+    return doorbell;
+}
+
+void doorbell_ring(int doorbell)
+{
+    eventfd_write(doorbell, 1);
+}
+
+void doorbell_clear(int doorbell)
+{
+    eventfd_t rings;
+    eventfd_read(doorbell, &rings);
+}

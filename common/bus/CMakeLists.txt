@@ -1,0 +1,1 @@
+stowage_library(bus USES base proto PACKAGES libczmq libzmq)

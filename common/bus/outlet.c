@@ -1,0 +1,153 @@
+#include "bus/outlet.h"
+
+#include "base/memory.h"
+#include "bus/frames.h"
+#include "bus/socket.h"
+#include "proto/bus.h"
+
+enum {
+    LINGER_MS = 250,
+    MAX_SUBSCRIPTION_BYTES = 4096,
+    MESSAGES_PER_PUMP = 1000,
+};
+
+struct outlet {
+    zsock_t *publisher; /* XPUB, which is PUB that also shows subscriptions */
+    zsock_t *gate;      /* answers ZeroMQ's questions about keys: ZAP, RFC 27 */
+    const struct allowed_keys *allowed;
+    int port;
+};
+
+static void require_keys(struct outlet *outlet, const struct key_pair *own)
+{
+    outlet->gate = socket_new(ZMQ_REP);
+    REQUIRE(zsock_bind(outlet->gate, "inproc://zeromq.zap.01") == 0);
+    zsock_set_zap_domain(outlet->publisher, "stowage");
+    zsock_set_curve_server(outlet->publisher, 1);
+    zsock_set_curve_secretkey(outlet->publisher, own->secret_key);
+}
+
+bool outlet_open(struct address listen, const struct key_pair *own,
+                 const struct allowed_keys *allowed, struct outlet **out, struct error *err)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    const char *where = address_format(&arena, listen);
+    if (!own && !address_is_loopback(listen))
+        return error_set(err, ERROR_INVALID,
+                         "the bus needs keys to listen on %s, which is not a loopback address: "
+                         "see `stowage keygen --help`",
+                         where);
+
+    struct outlet *outlet = HEAP_NEW(struct outlet, 1);
+    outlet->allowed = allowed;
+    outlet->publisher = socket_new(ZMQ_XPUB);
+    zsock_set_xpub_verbose(outlet->publisher, 1);
+    zsock_set_linger(outlet->publisher, LINGER_MS);
+    zsock_set_maxmsgsize(outlet->publisher, MAX_SUBSCRIPTION_BYTES);
+    zsock_set_ipv6(outlet->publisher, strchr(listen.host, ':') != NULL);
+    if (own)
+        require_keys(outlet, own);
+
+    /* CZMQ's own bind would search for a port from a fixed start; the kernel picks a better one. */
+    if (zmq_bind(zsock_resolve(outlet->publisher), arena_printf(&arena, "tcp://%s", where)) != 0) {
+        error_format(err, ERROR_RETRY, "listen for the bus on %s: %s", where, zmq_strerror(errno));
+        outlet_close(outlet);
+        return false;
+    }
+    char *bound = zsock_last_endpoint(outlet->publisher);
+    outlet->port = (int)strtol(strrchr(bound, ':') + 1, NULL, 10);
+    free(bound);
+    *out = outlet;
+    return true;
+}
+
+void outlet_close(struct outlet *outlet)
+{
+    if (!outlet)
+        return;
+    zsock_destroy(&outlet->publisher);
+    zsock_destroy(&outlet->gate);
+    free(outlet);
+}
+
+int outlet_port(const struct outlet *outlet)
+{
+    return outlet->port;
+}
+
+void outlet_send(struct outlet *outlet, const struct bus_message *message)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    struct bytes frames[FRAME_COUNT];
+    frames_pack(message, &arena, frames);
+    socket_send(outlet->publisher, frames, FRAME_COUNT);
+}
+
+static bool answer_gate(struct outlet *outlet, zmsg_t *question)
+{
+    enum {
+        VERSION,
+        REQUEST_ID,
+        DOMAIN,
+        ADDRESS,
+        IDENTITY,
+        MECHANISM,
+        KEY,
+        COUNT
+    };
+    enum {
+        KEY_BYTES = 32
+    };
+    struct bytes asked[COUNT] = {{0}};
+    char key[BUS_KEY_LENGTH + 1];
+    bool allowed = socket_frames(question, asked, COUNT) == COUNT &&
+                   asked[KEY].length == KEY_BYTES &&
+                   zmq_z85_encode(key, (const uint8_t *)asked[KEY].data, KEY_BYTES) &&
+                   allowed_keys_find(outlet->allowed, key);
+    /* After the status come its text, a user and metadata, all empty. */
+    struct bytes answer[6] = {asked[VERSION], asked[REQUEST_ID],
+                              bytes_of_text(allowed ? "200" : "400")};
+    socket_send(outlet->gate, answer, ARRAY_COUNT(answer));
+    return allowed;
+}
+
+/* Every subscriber asks for statuses, and does so once: a 1, then the prefix. */
+static bool is_newcomer(zmsg_t *notice)
+{
+    struct bytes frame = {0};
+    size_t size = strlen(topic_peer_status.name) + 1;
+    socket_frames(notice, &frame, 1);
+    return frame.length == 1 + size && frame.data[0] == 1 &&
+           memcmp(frame.data + 1, topic_peer_status.name, size) == 0;
+}
+
+struct outlet_news outlet_pump(struct outlet *outlet)
+{
+    struct outlet_news news = {0};
+    zmsg_t *message = NULL;
+    for (int i = 0;
+         i < MESSAGES_PER_PUMP && outlet->gate && (message = socket_receive(outlet->gate)); i++) {
+        news.keys_refused += !answer_gate(outlet, message);
+        zmsg_destroy(&message);
+    }
+    for (int i = 0; i < MESSAGES_PER_PUMP && (message = socket_receive(outlet->publisher)); i++) {
+        news.subscriber_came |= is_newcomer(message);
+        zmsg_destroy(&message);
+    }
+    return news;
+}
+
+/* Sending can swallow the descriptor's signal, so the socket itself is asked. */
+static void watch_socket(zsock_t *socket, struct wait_set *set)
+{
+    wait_for(set, zsock_fd(socket), POLLIN);
+    if (zsock_events(socket) & ZMQ_POLLIN)
+        wait_until(set, 0);
+}
+
+void outlet_watch(const struct outlet *outlet, struct wait_set *set)
+{
+    watch_socket(outlet->publisher, set);
+    if (outlet->gate)
+        watch_socket(outlet->gate, set);
+}

@@ -1,0 +1,73 @@
+/* The process's key, and the list of allowed keys, which is read again so that it can be rotated.
+ */
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "service/shell/state.h"
+
+enum {
+    HEARTBEATS_PER_REREAD = 5
+};
+
+static bool read_allowed(struct shell *shell, struct error *err)
+{
+    struct keyring *keyring = &shell->keyring;
+    const char *path = shell->settings->bus_allow_file;
+    SCOPED(buffer_release) struct buffer text = {0};
+    SCOPED(arena_release) struct arena arena = {0};
+    struct allowed_keys allowed;
+    if (!file_read_text(path, &text, err))
+        return false;
+    if (text_equal(buffer_text(&text), keyring->listed))
+        return true;
+    if (!allowed_keys_parse(&arena, buffer_text(&text), &allowed, err))
+        return error_wrap(err, "%s", path);
+    if (!allowed.count)
+        return error_set(err, ERROR_INVALID, "%s: lists no key", path);
+
+    if (keyring->listed)
+        logging_write(shell, LEVEL_INFO, NULL, "the list of allowed keys has changed");
+    keyring_close(keyring);
+    keyring->allowed = allowed;
+    keyring->arena = arena;
+    keyring->listed = heap_strdup(buffer_text(&text));
+    arena = (struct arena){0};
+    return true;
+}
+
+bool keyring_open(struct shell *shell, struct error *err)
+{
+    struct keyring *keyring = &shell->keyring;
+    const char *path = shell->settings->bus_key_file;
+    SCOPED(buffer_release) struct buffer text = {0};
+    if (!path)
+        return true;
+    if (!file_read_text(path, &text, err))
+        return error_wrap(err, "--bus-key");
+    if (!key_pair_parse(buffer_text(&text), &keyring->pair, err))
+        return error_wrap(err, "--bus-key: %s", path);
+    if (!read_allowed(shell, err))
+        return error_wrap(err, "--bus-allow");
+    keyring->own = &keyring->pair;
+    if (!allowed_keys_find(&keyring->allowed, keyring->pair.public_key))
+        logging_complain(shell, "this process's own key is not in %s",
+                         shell->settings->bus_allow_file);
+    return true;
+}
+
+void keyring_close(struct keyring *keyring)
+{
+    arena_release(&keyring->arena);
+    free(keyring->listed);
+}
+
+void keyring_pump(struct shell *shell)
+{
+    struct error err;
+    int64_t now_ms = monotonic_ms();
+    if (!shell->keyring.own || now_ms < shell->keyring.reread_ms)
+        return;
+    shell->keyring.reread_ms = now_ms + HEARTBEATS_PER_REREAD * shell->settings->self.heartbeat_ms;
+    if (!read_allowed(shell, &err))
+        logging_complain(shell, "%s; keeping the keys read before", err.text);
+}

@@ -1,0 +1,135 @@
+/* A core's messages to and from the bus, and the status that every process publishes. */
+#include "base/text.h"
+#include "proto/bus.h"
+#include "service/shell/state.h"
+
+static const struct metric sent = {"stowage_bus_sent_messages_total", METRIC_COUNTER,
+                                   "Messages published."};
+static const struct metric sent_bytes = {"stowage_bus_sent_bytes_total", METRIC_COUNTER,
+                                         "Bytes of payload published."};
+static const struct metric received = {"stowage_bus_received_messages_total", METRIC_COUNTER,
+                                       "Messages that this process wanted and got."};
+static const struct metric refusals = {
+    "stowage_bus_refusals_total", METRIC_COUNTER,
+    "Peers and messages turned away: for their key, their scope, or being malformed."};
+static const struct metric peers_heard = {"stowage_bus_peers", METRIC_GAUGE,
+                                          "Peers heard within the last few heartbeats."};
+static const struct metric ready_gauge = {"stowage_ready", METRIC_GAUGE,
+                                          "1 while /readyz succeeds."};
+
+static void on_message(void *context, const struct bus_message *message)
+{
+    struct shell *shell = context;
+    if (text_equal(message->publisher, shell->settings->self.name) ||
+        !host_is_subscribed(&shell->host, message))
+        return;
+    metrics_record(&shell->host.metrics, &received, 1, TAGS("topic", message->topic));
+    host_deliver(&shell->host, shell_now(), message);
+}
+
+static void on_refused(void *context, const char *reason, const char *peer, const char *detail)
+{
+    struct shell *shell = context;
+    metrics_record(&shell->host.metrics, &refusals, 1, TAGS("reason", reason));
+    logging_complain(shell, "refused bus peer %s: %s", peer, detail);
+}
+
+bool messaging_open(struct shell *shell, struct error *err)
+{
+    const struct shell_settings *settings = shell->settings;
+    struct keyring *keyring = &shell->keyring;
+    struct address listening = {0};
+    if (!keyring_open(shell, err))
+        return false;
+    if (!settings->observer) {
+        if (!address_parse(&shell->arena, settings->bus_listen, -1, &listening, err))
+            return error_wrap(err, "--bus-listen");
+        if (!outlet_open(listening, keyring->own, &keyring->allowed, &shell->outlet, err))
+            return false;
+        listening.port = outlet_port(shell->outlet);
+    }
+    shell->inlet = inlet_new(keyring->own, &keyring->allowed, settings->self.heartbeat_ms,
+                             (struct inlet_listener){on_message, on_refused, shell});
+    return discovery_open(shell, listening, err);
+}
+
+void messaging_close(struct shell *shell)
+{
+    discovery_close(&shell->discovery);
+    inlet_free(shell->inlet);
+    outlet_close(shell->outlet);
+    keyring_close(&shell->keyring);
+}
+
+void messaging_send(void *shell, const struct bus_message *message)
+{
+    struct shell *self = shell;
+    const char *const *tags = TAGS("topic", message->topic);
+    if (!self->outlet)
+        return;
+    if (message->payload.length > BUS_MAX_FRAME_BYTES) {
+        logging_complain(self, "a %s message is over %d MiB, and was not sent", message->topic,
+                         BUS_MAX_FRAME_BYTES >> 20);
+        return;
+    }
+    outlet_send(self->outlet, message);
+    metrics_record(&self->host.metrics, &sent, 1, tags);
+    metrics_record(&self->host.metrics, &sent_bytes, (double)message->payload.length, tags);
+}
+
+static void publish_status(struct shell *shell, struct instant now)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    const struct identity *self = &shell->settings->self;
+    struct peer_status status = {.service = self->service,
+                                 .version = STOWAGE_VERSION,
+                                 .ready = shell->host.ready,
+                                 .unready_reason = shell->host.unready_reason,
+                                 .shadow = self->shadow,
+                                 .uptime_ms = now.ms - shell->started_ms,
+                                 .cache_up = redis_is_up(shell->redis)};
+    MAP_EACH(entry, &shell->host.status)
+        LIST_PUSH(&arena, status.lines, (struct status_line){entry->key, entry->value});
+    messaging_send(
+        shell, &(struct bus_message){.topic = topic_peer_status.name,
+                                     .scope = shell_scope(shell),
+                                     .publisher = self->name,
+                                     .sent_unix_ms = now.unix_ms,
+                                     .payload = proto_pack(&peer_status_type, &status, &arena)});
+    metrics_record(&shell->host.metrics, &peers_heard, (double)inlet_count_heard(shell->inlet),
+                   NULL);
+    metrics_record(&shell->host.metrics, &ready_gauge, shell->host.ready, NULL);
+    shell->status_ms = now.ms + self->heartbeat_ms;
+}
+
+static void pump_outlet(struct shell *shell)
+{
+    struct outlet_news news = outlet_pump(shell->outlet);
+    struct instant now = shell_now();
+    for (int i = 0; i < news.keys_refused; i++)
+        on_refused(shell, "key", "that would subscribe", "its key is not allowed");
+    /* A newcomer has just registered, and would like to hear from us and be heard. */
+    if (news.subscriber_came)
+        shell->discovery.registry_ms = shell->status_ms = 0;
+    if (now.ms >= shell->status_ms)
+        publish_status(shell, now);
+}
+
+void messaging_pump(struct shell *shell)
+{
+    keyring_pump(shell);
+    if (shell->outlet)
+        pump_outlet(shell);
+    inlet_pump(shell->inlet);
+    discovery_pump(shell);
+}
+
+void messaging_watch(const struct shell *shell, struct wait_set *set)
+{
+    if (shell->outlet) {
+        outlet_watch(shell->outlet, set);
+        wait_until(set, shell->status_ms);
+    }
+    inlet_watch(shell->inlet, set);
+    discovery_watch(&shell->discovery, set);
+}
