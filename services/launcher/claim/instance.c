@@ -4,12 +4,12 @@
 #include "base/text.h"
 #include "model/marks.h"
 
-bool instance_is_of_cluster(const struct ec2_instance *instance, const char *cluster)
+bool listed_is_of_cluster(const struct ec2_instance *instance, const char *cluster)
 {
     return text_equal(labels_get(&instance->tags, TAG_CLUSTER), cluster);
 }
 
-bool instance_is_live(const struct ec2_instance *instance)
+bool listed_is_live(const struct ec2_instance *instance)
 {
     return instance->state != EC2_SHUTTING_DOWN && instance->state != EC2_TERMINATED;
 }
@@ -62,12 +62,12 @@ bool instance_find_read(struct arena *arena, const struct http_reply *reply,
 static enum instance_sighting sighting_of(const struct ec2_instance *instance, const char *cluster)
 {
     if (!instance)
-        return INSTANCE_UNLISTED;
+        return SIGHTED_UNLISTED;
     if (instance->state == EC2_TERMINATED)
-        return INSTANCE_TERMINATED;
+        return SIGHTED_TERMINATED;
     if (instance->state == EC2_SHUTTING_DOWN)
-        return INSTANCE_SHUTTING_DOWN;
-    return instance_is_of_cluster(instance, cluster) ? INSTANCE_LIVE : INSTANCE_FOREIGN;
+        return SIGHTED_SHUTTING_DOWN;
+    return listed_is_of_cluster(instance, cluster) ? SIGHTED_LIVE : SIGHTED_FOREIGN;
 }
 
 static bool read_sighting(struct launcher *self, const struct call *call,
@@ -106,8 +106,8 @@ bool instance_is_gone(const struct visit *visit)
     const enum instance_sighting sighting = visit->memory->sighting;
     const int64_t launched_unix_ms = object_condition_unix_ms(visit->claim, CONDITION_LAUNCHED);
 
-    if (sighting != INSTANCE_UNLISTED)
-        return sighting == INSTANCE_TERMINATED || sighting == INSTANCE_FOREIGN;
+    if (sighting != SIGHTED_UNLISTED)
+        return sighting == SIGHTED_TERMINATED || sighting == SIGHTED_FOREIGN;
     /* EC2's lists lag its launches. One that shows up later still is found by its tags. */
     return !known_instance_id(visit) ||
            visit->turn->now.unix_ms >=
@@ -121,8 +121,8 @@ static bool read_termination(struct launcher *self, const struct call *call,
     return aws_read_done(reply, "TerminateInstances", err) || err->kind == ERROR_NOT_FOUND;
 }
 
-void instance_terminate(struct launcher *self, const char *instance_id, const char *claim_name,
-                        const char *why, struct turn *turn)
+void instance_end(struct launcher *self, const char *instance_id, const char *claim_name,
+                  const char *why, struct turn *turn)
 {
     struct strings ids = {0};
     const struct call call = {

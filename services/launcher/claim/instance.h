@@ -11,9 +11,9 @@
 #define TAG_CLUSTER "eks:eks-cluster-name"
 #define TAG_NODE_CLAIM DOMAIN_KARPENTER "nodeclaim"
 
-bool instance_is_of_cluster(const struct ec2_instance *instance, const char *cluster);
+bool listed_is_of_cluster(const struct ec2_instance *instance, const char *cluster);
 /* Not yet shutting down. */
-bool instance_is_live(const struct ec2_instance *instance);
+bool listed_is_live(const struct ec2_instance *instance);
 
 /* Asks by the instance's id, or by the claim's name while it has none. */
 struct http_request instance_find(const struct visit *visit);
@@ -27,8 +27,8 @@ void instance_watch(const struct visit *visit);
 bool instance_is_gone(const struct visit *visit);
 
 /* `claim_name` may be NULL. */
-void instance_terminate(struct launcher *self, const char *instance_id, const char *claim_name,
-                        const char *why, struct turn *turn);
+void instance_end(struct launcher *self, const char *instance_id, const char *claim_name,
+                  const char *why, struct turn *turn);
 
 /* The subject of every call to EC2 that is about the claim, so that they never overlap. */
 const char *instance_call_subject(const struct visit *visit);

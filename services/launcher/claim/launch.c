@@ -180,7 +180,7 @@ static bool read_search(struct launcher *self, const struct call *call,
         return false;
     if (!attempt_resume(self, call, turn, &visit, &attempt))
         return true;
-    if (instance && instance_is_live(instance)) {
+    if (instance && listed_is_live(instance)) {
         struct ec2_fleet_instance found = {.id = instance->id,
                                            .instance_type = instance->instance_type};
         note_instance(&visit, &attempt.record,

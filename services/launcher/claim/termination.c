@@ -68,7 +68,7 @@ static void observe_end(const struct visit *visit)
 /* The node goes first, since nothing leads to it once the claim has gone. */
 static void release_objects(const struct visit *visit)
 {
-    const bool foreign = visit->memory->sighting == INSTANCE_FOREIGN;
+    const bool foreign = visit->memory->sighting == SIGHTED_FOREIGN;
     const bool node_is_left =
         visit->node && (object_has_finalizer(visit->node, FINALIZER_TERMINATION) ||
                         (!foreign && !object_is_deleting(visit->node)));
@@ -95,7 +95,7 @@ static void release_objects(const struct visit *visit)
  */
 static bool needs_drain(const struct visit *visit)
 {
-    if (!visit->node || visit->memory->sighting == INSTANCE_TERMINATED)
+    if (!visit->node || visit->memory->sighting == SIGHTED_TERMINATED)
         return false;
     return object_is(visit->node, CONDITION_READY) || !instance_is_gone(visit);
 }
@@ -114,9 +114,9 @@ bool termination_advance(const struct visit *visit)
     }
     if (drained || !object_is(visit->node, CONDITION_READY))
         instance_watch(visit);
-    if (drained && visit->memory->sighting == INSTANCE_LIVE) {
-        instance_terminate(visit->launcher, visit->memory->sighted_id, visit->claim->ref.name,
-                           visit->claim->ref.name, visit->turn);
+    if (drained && visit->memory->sighting == SIGHTED_LIVE) {
+        instance_end(visit->launcher, visit->memory->sighted_id, visit->claim->ref.name,
+                     visit->claim->ref.name, visit->turn);
         edit_condition(&claim, CONDITION_INSTANCE_TERMINATING, "True", NULL, NULL);
     }
     edit_write(&claim, "show the termination of");

@@ -8,12 +8,12 @@
 #include "launcher/io/edit.h"
 
 enum instance_sighting {
-    INSTANCE_UNSEEN,   /* EC2 has not been asked */
-    INSTANCE_UNLISTED, /* gone, never there, or too new to be listed */
-    INSTANCE_LIVE,
-    INSTANCE_SHUTTING_DOWN,
-    INSTANCE_TERMINATED,
-    INSTANCE_FOREIGN, /* not this cluster's */
+    SIGHTED_NEVER,    /* EC2 has not been asked */
+    SIGHTED_UNLISTED, /* gone, never there, or too new to be listed */
+    SIGHTED_LIVE,
+    SIGHTED_SHUTTING_DOWN,
+    SIGHTED_TERMINATED,
+    SIGHTED_FOREIGN, /* not this cluster's */
 };
 
 /* What this process has seen of a claim. Losing it costs only time. */

@@ -77,7 +77,7 @@ static bool was_old_when_listed(const struct launcher *self, int64_t unix_ms)
 static bool looks_leaked(const struct launcher *self, const struct ec2_instance *instance,
                          const struct turn *turn)
 {
-    return instance_is_live(instance) && instance_is_of_cluster(instance, turn->self->cluster) &&
+    return listed_is_live(instance) && listed_is_of_cluster(instance, turn->self->cluster) &&
            labels_get(&instance->tags, LABEL_NODE_POOL) &&
            labels_get(&instance->tags, LABEL_NODE_CLASS) &&
            was_old_when_listed(self, instance->launched_unix_ms) &&
@@ -113,7 +113,7 @@ static void on_claims(void *context, const struct event *event, struct turn *tur
     LIST_EACH(instance, self->garbage->complete.instances) {
         if (launcher_leads(self, turn) && !page.continue_token &&
             looks_leaked(self, instance, turn) && !is_claimed(instance, page.items)) {
-            instance_terminate(self, instance->id, NULL, "it has no claim", turn);
+            instance_end(self, instance->id, NULL, "it has no claim", turn);
             turn_metric(turn, &leaks_total, 1, NULL);
         }
     }
@@ -192,7 +192,7 @@ static void on_page(void *context, const struct event *event, struct turn *turn)
         return;
     }
     LIST_EACH(instance, growing->instances) {
-        if (instance_is_live(instance))
+        if (listed_is_live(instance))
             map_put(&growing->by_id, instance->id, instance);
     }
     listing_release(&garbage->complete);
