@@ -1,0 +1,157 @@
+"""`stowage plan` on files: its contract, its text, and what it says of bad input."""
+
+import codecs
+import gzip
+import json
+import pathlib
+import tempfile
+import unittest
+
+from harness import stowage
+
+WEB = """\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec:
+  replicas: 6
+  template:
+    spec:
+      containers:
+      - name: web
+        resources:
+          requests: {cpu: 500m, memory: 1Gi}
+"""
+
+
+def node(name, instance_type="m5.4xlarge", **metadata):
+    labels = {"node.kubernetes.io/instance-type": instance_type, "kubernetes.io/arch": "amd64",
+              "topology.kubernetes.io/zone": "us-east-1a"}
+    return {"apiVersion": "v1", "kind": "Node",
+            "metadata": {"name": name, "labels": labels, **metadata},
+            "status": {"allocatable": {"cpu": "15890m", "memory": "57Gi", "pods": "234"}}}
+
+
+def pod(name, node_name, cpu="1", **metadata):
+    container = {"name": "main", "resources": {"requests": {"cpu": cpu, "memory": "1Gi"}}}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, **metadata},
+            "spec": {"nodeName": node_name, "containers": [container]}}
+
+
+def listed(*items):
+    return json.dumps({"apiVersion": "v1", "items": items, "kind": "List"})
+
+
+def plan(text, *flags):
+    return stowage("plan", "-f", "-", "--work-limit", "20000", "--threads", "1", *flags, stdin=text)
+
+
+class PlanTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = pathlib.Path(folder.name)
+
+    def data(self, text, *flags, status=0):
+        done = plan(text, "-o", "json", *flags)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return json.loads(done.stdout)
+
+    def assert_refused(self, done, *parts):
+        self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
+        for part in parts:
+            self.assertIn(part, done.stderr)
+
+
+class Contract(PlanTest):
+    def test_every_replica_is_placed_and_the_cost_is_that_of_the_nodes(self):
+        data = self.data(WEB)
+        self.assertEqual(data["schemaVersion"], 1)
+        self.assertEqual(data["requested"], {"pods": 6, "cpuMilli": 3000, "memoryBytes": 6 << 30})
+        self.assertEqual(sorted(name for n in data["nodes"] for name in n["pods"]),
+                         [f"shop/web-{i}" for i in range(6)])
+        self.assertAlmostEqual(data["costPerHour"], sum(n["pricePerHour"] for n in data["nodes"]))
+        self.assertLessEqual(data["lowerBoundPerHour"], data["costPerHour"])
+        self.assertEqual({(n["nodePool"], n["capacityType"]) for n in data["nodes"]},
+                         {("default", "on-demand")})
+
+    def test_a_pod_that_fits_nowhere_gives_status_3_and_a_reason(self):
+        huge = WEB.replace("500m", "900")
+        self.assertIn("900 CPUs", self.data(huge, status=3)["unschedulable"][0]["reason"])
+        self.assertRegex(plan(huge).stdout, r"6 pods left out\n  shop/web-0 and 5 more: .*900 CPUs")
+
+    def test_new_names_avoid_existing_ones(self):
+        data = self.data(listed(node("new-1"), pod("a", "new-1", "15"), pod("b", None, "4")),
+                         "--no-consolidate")
+        self.assertEqual(len({n["name"] for n in data["nodes"]}), 2)
+
+    def test_the_same_work_limit_gives_the_same_plan(self):
+        self.assertEqual(self.data(WEB), self.data(WEB))
+
+    def test_text_shows_the_nodes_and_the_cost_and_the_sample_is_named_apart(self):
+        done = plan(WEB)
+        self.assertRegex(done.stdout, r"^Plan: add \d+ nodes?, place 6 pending pods\.")
+        self.assertRegex(done.stdout, r"\+ new-1 +\w+.* us-east-1\w +on-demand +default")
+        self.assertIn(f"${self.data(WEB)['costPerHour'] * 730:.2f}", done.stdout)
+        self.assertNotIn("\033", done.stdout)
+        self.assertIn("built-in sample", done.stderr)
+
+    def test_a_cluster_left_alone_has_no_changes(self):
+        done = plan(listed(node("n"), pod("a", "n")), "--no-consolidate")
+        self.assertTrue(done.stdout.startswith("Plan: no changes."), done.stdout)
+
+    def test_names_cannot_drive_the_terminal(self):
+        done = plan(listed(node("n\033[2J"), pod("a", "n\033[2J")), "--no-consolidate")
+        self.assertIn("n?[2J", done.stdout)
+
+
+class Input(PlanTest):
+    def requested(self, path):
+        done = stowage("plan", "-f", path, "--time-limit", "0", "-o", "json")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return json.loads(done.stdout)["requested"]
+
+    def test_a_folder_is_read_in_depth_once_and_other_files_are_passed_over(self):
+        (self.folder / "deep").mkdir()
+        (self.folder / "deep" / "loop").symlink_to(self.folder)
+        (self.folder / "deep" / "web.yaml.gz").write_bytes(gzip.compress(WEB.encode()))
+        (self.folder / "pod.json").write_text(json.dumps(pod("a", None)))
+        (self.folder / "values.yaml").write_text("replicas: 3\n")
+        (self.folder / "README.md").write_text("{{ not: yaml")
+        self.assertEqual(self.requested(self.folder)["pods"], 7)
+
+    def test_files_as_people_save_them_mean_the_same(self):
+        forms = {
+            "marked": codecs.BOM_UTF8 + WEB.encode(),
+            "powershell": WEB.replace("\n", "\r\n").encode("utf-16"),
+            "helm": f"---\n# Source: empty.yaml\n---\n{WEB}---\n".encode(),
+            "merged": WEB.replace("{cpu: 500m,", "{<<: {cpu: 0.5},").encode(),
+            "exponents": WEB.replace("500m", "5e-1").replace("1Gi", "1.073741824e9").encode(),
+        }
+        for name, content in forms.items():
+            with self.subTest(name):
+                (self.folder / name).write_bytes(content)
+                self.assertEqual(self.requested(self.folder / name),
+                                 {"pods": 6, "cpuMilli": 3000, "memoryBytes": 6 << 30})
+
+    def test_json_values_may_follow_one_another_or_come_as_an_array(self):
+        a, b = json.dumps(pod("a", None)), json.dumps(pod("b", None))
+        for text in (a + b, f"[{a},{b}]", f"{a}\n---\n{b}"):
+            self.assertEqual(self.data(text)["requested"]["pods"], 2)
+
+    def test_bad_input_is_named_with_status_2(self):
+        (self.folder / "web.yaml").write_text(WEB.replace("1Gi", "1GB"))
+        self.assert_refused(
+            stowage("plan", "-f", self.folder),
+            "web.yaml: Deployment shop/web: line 11: "
+            'spec.template.spec.containers[0].resources.requests.memory: "1GB" is not a quantity')
+        self.assert_refused(plan(listed(pod("a", None))[:-20]), "standard input", "malformed JSON")
+        self.assert_refused(plan("NAME  READY\nweb-0  1/1\n"), "no Kubernetes object")
+        self.assert_refused(plan(WEB + WEB), "line 12", "`---`")
+        self.assert_refused(stowage("plan", "-f", self.folder / "absent"), "No such file")
+        self.assert_refused(plan(WEB, "--catalog", self.folder), "instance-types.csv")
+
+    def test_bad_usage_is_named_with_status_2(self):
+        self.assert_refused(stowage("paln"), 'did you mean "plan"?')
+        self.assert_refused(plan(WEB, "--policy", "free"), "--policy", "cheapest")
+        self.assert_refused(plan(WEB, "--max-moved", "some"), "--max-moved")

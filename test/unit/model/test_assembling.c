@@ -1,0 +1,234 @@
+#include "base/timestamp.h"
+#include "manifests.h"
+#include "model/names.h"
+
+#define NODE POOL("") POOL_NODE("n", "", "")
+#define BOUND(name, metadata, rest)                                                                \
+    OBJECT("Pod", "name: " name ", labels: {app: a}, " metadata, "spec: {nodeName: n}, " rest)
+#define PDB(name, spec, rest)                                                                      \
+    OBJECT("PodDisruptionBudget", "name: " name,                                                   \
+           "spec: {selector: {matchLabels: {app: a}}, " spec "}, " rest)
+#define CLAIM(metadata, status)                                                                    \
+    OBJECT("NodeClaim", "name: c, labels: {karpenter.sh/nodepool: main}, " metadata,               \
+           "spec: {taints: [{key: gpu, effect: NoSchedule}], startupTaints: [{key: cni, effect: "  \
+           "NoExecute}]}, status: {" status "}")
+#define USES_CLAIM "volumes: [{persistentVolumeClaim: {claimName: data}}]"
+
+static bool pod_is_pinned(const char *yaml, int64_t now_unix_ms)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    struct cluster cluster = manifests_read_live(&arena, yaml, now_unix_ms);
+
+    return manifests_pod(&cluster, "p")->pinned != NULL;
+}
+
+static const struct node *only_node(struct arena *arena, const char *yaml, int64_t now_unix_ms)
+{
+    struct cluster cluster = manifests_read_live(arena, yaml, now_unix_ms);
+
+    assert_int_equal(cluster.nodes.count, 1);
+    return cluster.nodes.items[0];
+}
+
+TEST(test_marks_pin_a_pod_and_a_timed_one_only_while_it_runs)
+{
+    const char *timed = NODE BOUND("p", "annotations: {karpenter.sh/do-not-disrupt: 1h}",
+                                   "status: {startTime: '1970-01-02T00:00:00Z'}");
+
+    assert_false(pod_is_pinned(NODE BOUND("p", "", ""), 0));
+    assert_true(pod_is_pinned(
+        NODE BOUND("p", "annotations: {" ANNOTATION_DO_NOT_DISRUPT ": 'true'}", ""), 0));
+    assert_true(pod_is_pinned(
+        NODE BOUND("p", "annotations: {" ANNOTATION_SAFE_TO_EVICT ": 'false'}", ""), 0));
+    assert_true(pod_is_pinned(timed, DAY_MS + HOUR_MS - 1));
+    assert_false(pod_is_pinned(timed, DAY_MS + HOUR_MS));
+    assert_false(pod_is_pinned(timed, 0));
+}
+
+TEST(test_a_budget_pins_offline_only_when_it_can_never_allow_an_eviction)
+{
+#define TWO_PODS NODE BOUND("p", "", "") BOUND("q", "", "")
+    const char *exhausted =
+        TWO_PODS PDB("b", "maxUnavailable: 1", "status: {disruptionsAllowed: 0}");
+
+    assert_true(pod_is_pinned(TWO_PODS PDB("b", "maxUnavailable: 0%", ""), 0));
+    assert_true(pod_is_pinned(TWO_PODS PDB("b", "minAvailable: 2", ""), 0));
+    assert_true(pod_is_pinned(TWO_PODS PDB("b", "minAvailable: 51%", ""), 0));
+    assert_false(pod_is_pinned(TWO_PODS PDB("b", "minAvailable: 50%", ""), 0));
+    assert_true(
+        pod_is_pinned(TWO_PODS PDB("b", "minAvailable: 1", "") PDB("c", "minAvailable: 1", ""), 0));
+    assert_false(pod_is_pinned(exhausted, 0));
+    assert_true(pod_is_pinned(exhausted, DAY_MS));
+}
+
+TEST(test_what_pins_a_node)
+{
+    static const char *const cases[][2] = {
+        {POOL("") POOL_NODE("n", "annotations: {" ANNOTATION_DO_NOT_DISRUPT ": 'true'}", ""),
+         "marked"},
+        {POOL("disruption: {consolidateAfter: Never}") POOL_NODE("n", "", ""), "Never"},
+        {POOL("disruption: {budgets: [{nodes: '0'}]}") POOL_NODE("n", "", ""), "budget is 0"},
+        {POOL("replicas: 1") POOL_NODE("n", "", ""), "fixed number"},
+        {POOL("") OBJECT("Node", "name: n", ""), "no pool"},
+        {OBJECT("Node", "name: n, labels: {eks.amazonaws.com/compute-type: fargate}", ""),
+         "Fargate"},
+    };
+    SCOPED(arena_release) struct arena arena = {0};
+
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++)
+        assert_contains(only_node(&arena, cases[i][0], 0)->pinned, cases[i][1]);
+    assert_null(only_node(&arena, OBJECT("Node", "name: n", ""), 0)->pinned);
+}
+
+TEST(test_waiting_times_and_windows_count_only_live)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    const char *yaml = POOL("disruption: {consolidateAfter: 1h, budgets: [{nodes: '0', "
+                            "schedule: '@daily', duration: 1h}]}")
+        POOL_NODE("n", "creationTimestamp: '1970-01-02T00:00:00Z'", "");
+
+    assert_null(only_node(&arena, yaml, 0)->pinned);
+    assert_contains(only_node(&arena, yaml, DAY_MS + 1)->pinned, "consolidateAfter");
+    assert_null(only_node(&arena, yaml, DAY_MS + HOUR_MS)->pinned);
+}
+
+TEST(test_a_claim_without_a_node_is_a_booting_node_of_its_planned_size)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    const struct node *node = only_node(
+        &arena,
+        CLAIM("annotations: {stowage.dev/planned: '{\"allocatable\":{\"cpu\":\"2\"}}'}", ""), 0);
+
+    assert_int_equal(node->state, NODE_BOOTING);
+    assert_int_equal(resources_get(&node->allocatable, RESOURCE_CPU), 2000);
+    assert_string_equal(labels_get(&node->labels, LABEL_INITIALIZED), "true");
+}
+
+TEST(test_a_booting_node_is_seen_as_it_will_be)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    const struct node *node = only_node(
+        &arena,
+        CLAIM("", "providerID: i-1, allocatable: {cpu: 3, nvidia.com/gpu: 1}") POOL_NODE(
+            "n", "annotations: {stowage.dev/cordoned-until: soon}",
+            "providerID: i-1, unschedulable: true, taints: [{key: cni, effect: NoExecute}, "
+            "{key: " TAINT_NOT_READY ", effect: NoSchedule}, {key: " TAINT_CORDONED
+            ", effect: NoSchedule}, {key: stowage.dev/held, effect: NoSchedule}]"),
+        0);
+
+    assert_int_equal(node->state, NODE_BOOTING);
+    assert_int_equal(node->taints.count, 1);
+    assert_string_equal(node->taints.items[0].key, "gpu");
+    assert_int_equal(resources_get(&node->allocatable, RESOURCE_CPU), 4000);
+    assert_int_equal(resources_get(&node->allocatable, "nvidia.com/gpu"), 1);
+}
+
+TEST(test_cordoned_nodes_are_unavailable_and_doomed_ones_leaving)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+
+    assert_int_equal(only_node(&arena, POOL_NODE("n", "", "unschedulable: true"), 0)->state,
+                     NODE_UNAVAILABLE);
+    assert_int_equal(
+        only_node(&arena, POOL_NODE("n", "annotations: {stowage.dev/doomed: x}", ""), 0)->state,
+        NODE_LEAVING);
+}
+
+TEST(test_a_daemon_set_is_sized_by_its_live_pod_and_keeps_room_where_it_has_none)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    struct cluster cluster = manifests_read(
+        &arena,
+        NODE POOL_NODE("bare", "", "") POOL_NODE("shut", "",
+                                                 "taints: [{key: x, effect: NoSchedule}]")
+            WORKLOAD("DaemonSet", "agent", "", CONTAINER("cpu: 630m"))
+                OBJECT("Pod", "name: agent-x, ownerReferences: [{kind: DaemonSet, name: agent}]",
+                       "spec: {nodeName: n, " CONTAINER("cpu: 1630m") "}"));
+
+    assert_int_equal(resources_get(&cluster.daemon_sets.items[0].shape->requests, RESOURCE_CPU),
+                     1630);
+    assert_string_equal(manifests_pod_names(&arena, &cluster), "agent-x agent");
+    assert_string_equal(manifests_pod(&cluster, "agent")->node_name, "bare");
+    assert_true(manifests_pod(&cluster, "agent")->node_bound);
+}
+
+static bool allows_zone(const struct pod *pod, const char *zone)
+{
+    struct label label = {LABEL_ZONE, zone};
+    struct labels labels = {.items = &label, .count = 1};
+
+    LIST_EACH(topology, pod->volumes->topologies) {
+        if (!node_terms_match(topology, &labels))
+            return false;
+    }
+    return true;
+}
+
+TEST(test_a_stateful_set_replica_follows_its_volume_or_else_its_class)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    struct cluster cluster = manifests_read(
+        &arena,
+        WORKLOAD("StatefulSet", "db",
+                 "replicas: 3, volumeClaimTemplates: [{metadata: {name: data}}]",
+                 "") OBJECT("PersistentVolumeClaim", "name: data-db-0", "spec: {volumeName: v}")
+            OBJECT("PersistentVolume", "name: v",
+                   "spec: {awsElasticBlockStore: {}, nodeAffinity: {required: {nodeSelectorTerms: "
+                   "[{matchExpressions: [{key: topology.ebs.csi.aws.com/zone, operator: In, "
+                   "values: [z1]}]}]}}}")
+                OBJECT(
+                    "StorageClass",
+                    "name: gp3, annotations: {storageclass.kubernetes.io/is-default-class: 'true'}",
+                    "provisioner: ebs.csi.aws.com, allowedTopologies: [{matchLabelExpressions: "
+                    "[{key: " LABEL_ZONE ", values: [z2]}]}]"));
+    const struct pod *bound = manifests_pod(&cluster, "db-0");
+    const struct pod *fresh = manifests_pod(&cluster, "db-1");
+
+    assert_true(allows_zone(bound, "z1") && !allows_zone(bound, "z2"));
+    assert_true(allows_zone(fresh, "z2") && !allows_zone(fresh, "z1"));
+    assert_int_equal(resources_get(&bound->volumes->attachments, CSI_DRIVER_EBS), 1);
+    assert_ptr_equal(fresh->volumes, manifests_pod(&cluster, "db-2")->volumes);
+}
+
+TEST(test_a_missing_claim_stops_a_pod_live_and_keeps_it_in_its_zone_offline)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    const char *yaml = NODE POD("pending", USES_CLAIM) POD("running", "nodeName: n, " USES_CLAIM);
+    struct cluster live = manifests_read_live(&arena, yaml, DAY_MS);
+    struct cluster offline = manifests_read(&arena, yaml);
+
+    assert_contains(manifests_pod(&live, "pending")->volumes->unplannable, "data does not exist");
+    assert_true(allows_zone(manifests_pod(&offline, "pending"), "z2"));
+    assert_false(allows_zone(manifests_pod(&offline, "running"), "z2"));
+}
+
+TEST(test_finished_and_gated_pods_need_no_room)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    struct cluster cluster =
+        manifests_read(&arena, NODE BOUND("done", "", "status: {phase: Succeeded}")
+                                   POD("gated", "schedulingGates: [{name: g}]")
+                                       POD("stray", "nodeName: elsewhere"));
+
+    assert_string_equal(manifests_pod_names(&arena, &cluster), "stray");
+    assert_null(manifests_pod(&cluster, "stray")->node_name);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_marks_pin_a_pod_and_a_timed_one_only_while_it_runs),
+        cmocka_unit_test(test_a_budget_pins_offline_only_when_it_can_never_allow_an_eviction),
+        cmocka_unit_test(test_what_pins_a_node),
+        cmocka_unit_test(test_waiting_times_and_windows_count_only_live),
+        cmocka_unit_test(test_a_claim_without_a_node_is_a_booting_node_of_its_planned_size),
+        cmocka_unit_test(test_a_booting_node_is_seen_as_it_will_be),
+        cmocka_unit_test(test_cordoned_nodes_are_unavailable_and_doomed_ones_leaving),
+        cmocka_unit_test(
+            test_a_daemon_set_is_sized_by_its_live_pod_and_keeps_room_where_it_has_none),
+        cmocka_unit_test(test_a_stateful_set_replica_follows_its_volume_or_else_its_class),
+        cmocka_unit_test(test_a_missing_claim_stops_a_pod_live_and_keeps_it_in_its_zone_offline),
+        cmocka_unit_test(test_finished_and_gated_pods_need_no_room),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
