@@ -2,50 +2,45 @@
 
 #include <string.h>
 
-/* Where the key is, or would go, in the top layer. */
-static size_t position(const struct labels *labels, const char *key, bool *found)
+/* The label in the top layer, or NULL; `at` is then where it would go. */
+static struct label *search(const struct labels *labels, const char *key, size_t *at)
 {
-    size_t low = 0;
-    size_t high = labels->count;
+    size_t high = labels->items ? labels->count : 0;
 
-    *found = false;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
+    for (*at = 0; *at < high;) {
+        size_t middle = (*at + high) / 2;
         int order = strcmp(key, labels->items[middle].key);
-        if (order == 0) {
-            *found = true;
-            return middle;
-        }
+        if (order == 0)
+            return &labels->items[middle];
         if (order < 0)
             high = middle;
         else
-            low = middle + 1;
+            *at = middle + 1;
     }
-    return low;
+    return NULL;
 }
 
 const char *labels_get(const struct labels *labels, const char *key)
 {
-    for (; labels; labels = labels->below) {
-        bool found;
-        size_t at = position(labels, key, &found);
-        if (found)
-            return labels->items[at].value;
+    for (size_t at; labels; labels = labels->below) {
+        const struct label *label = search(labels, key, &at);
+        if (label)
+            return label->value;
     }
     return NULL;
 }
 
 void labels_set(struct arena *arena, struct labels *labels, const char *key, const char *value)
 {
-    bool found;
-    size_t at = position(labels, key, &found);
+    size_t at;
+    struct label *label = search(labels, key, &at);
 
-    if (!found) {
+    if (!label) {
         LIST_PUSH(arena, *labels, (struct label){0});
-        memmove(labels->items + at + 1, labels->items + at,
-                (labels->count - at - 1) * sizeof *labels->items);
+        label = labels->items + at;
+        memmove(label + 1, label, (labels->count - at - 1) * sizeof *label);
     }
-    labels->items[at] = (struct label){key, value};
+    *label = (struct label){key, value};
 }
 
 struct labels labels_flatten(struct arena *arena, const struct labels *labels)
