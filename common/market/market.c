@@ -4,8 +4,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "model/catalog_folder.h"
-#include "proto/catalog.h"
 #include "service/stream.h"
 
 #define LONGEST_BAR_MS HOUR_MS
@@ -34,21 +32,6 @@ struct market {
     int64_t expiry_at_ms;
 };
 
-struct edition *edition_hold(struct edition *edition)
-{
-    if (edition)
-        edition->references++;
-    return edition;
-}
-
-void edition_release(struct edition *edition)
-{
-    if (!edition || --edition->references > 0)
-        return;
-    arena_release(&edition->arena);
-    free(edition);
-}
-
 static void announce_change(struct market *market, struct turn *turn)
 {
     market->revision++;
@@ -59,24 +42,14 @@ static void announce_change(struct market *market, struct turn *turn)
 static void take_catalog(void *context, const void *message, struct turn *turn)
 {
     struct market *market = context;
-    const struct catalog_state *state = message;
-    const struct catalog_files files = {state->instance_types, state->offerings, state->zones,
-                                        state->reservations};
-    struct edition *edition = edition_hold(HEAP_NEW(struct edition, 1));
     struct error err;
+    struct edition *edition = edition_of_state(message, &err);
 
-    if (!catalog_parse(&edition->arena, &files, &edition->catalog, &err)) {
+    if (!edition) {
         turn_log(turn, LEVEL_ERROR, "a catalog for market %s is unreadable: %s", market->name,
                  err.text);
-        edition_release(edition);
         return;
     }
-    if (state->region)
-        edition->catalog.region = arena_strdup(&edition->arena, state->region);
-    edition->account = arena_strdup(&edition->arena, state->account);
-    edition->types_unix_ms = state->types_unix_ms;
-    edition->on_demand_unix_ms = state->on_demand_unix_ms;
-    edition->spot_unix_ms = state->spot_unix_ms;
     edition_release(market->edition);
     market->edition = edition;
     announce_change(market, turn);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "market/edition.h"
 #include "model/bar.h"
 #include "service/core.h"
 
@@ -17,21 +18,6 @@
         "market", .text = (name), .fallback = MARKET_DEFAULT, .placeholder = "NAME",               \
                   .help = "The name shared by the services of one AWS account and region"          \
     }
-
-/* One version of the catalog. It never changes, so a job may read it while a reference is held. */
-struct edition {
-    struct catalog catalog;
-    const char *account; /* NULL when it comes from a folder */
-    int64_t types_unix_ms;
-    int64_t on_demand_unix_ms;
-    int64_t spot_unix_ms;
-    struct arena arena;
-    size_t references;
-};
-
-/* For the loop's thread only. Both accept NULL. */
-struct edition *edition_hold(struct edition *edition);
-void edition_release(struct edition *edition);
 
 /* A NULL name is MARKET_DEFAULT. `changed` gets EVENT_WAKE when a catalog comes, and when a bar
  * begins or ends; a core with `settle` may pass THEN_NOTHING and compare market_revision. */

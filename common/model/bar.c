@@ -31,3 +31,11 @@ bool bar_covers(const struct bar *bar, const struct bar *launch)
            name_covers(bar->reservation_id, launch->reservation_id) &&
            name_covers(bar->group, launch->group);
 }
+
+bool bars_cover(const struct bars *bars, const struct bar *launch)
+{
+    LIST_EACH(bar, *bars)
+        if (bar_covers(bar, launch))
+            return true;
+    return false;
+}

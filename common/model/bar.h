@@ -27,3 +27,4 @@ const char *bar_quota_class(struct arena *arena, const char *type_name);
 
 /* Whether `bar` covers the launch that `launch` describes. Neither reason nor time counts. */
 bool bar_covers(const struct bar *bar, const struct bar *launch);
+bool bars_cover(const struct bars *bars, const struct bar *launch);

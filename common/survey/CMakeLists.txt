@@ -1,0 +1,1 @@
+stowage_library(survey USES aws http model)

@@ -1,0 +1,70 @@
+#include "catalog/report.h"
+
+#include "base/timestamp.h"
+
+static const struct metric price_metric = {
+    "karpenter_cloudprovider_instance_type_offering_price_estimate", METRIC_GAUGE,
+    "The list price of an offering, in dollars an hour."};
+static const struct metric available_metric = {
+    "karpenter_cloudprovider_instance_type_offering_available", METRIC_GAUGE,
+    "1 for an offering that may be launched, 0 while it is barred."};
+static const struct metric barred_metric = {"stowage_offerings_barred", METRIC_GAUGE,
+                                            "Bars in force after capacity errors and warnings."};
+static const struct metric age_metric = {"stowage_catalog_prices_timestamp_seconds", METRIC_GAUGE,
+                                         "When the prices of a capacity type were last read."};
+
+static void set_series(struct turn *turn, const struct metric *metric,
+                       const struct offering *offering, double value)
+{
+    turn_metric(turn, metric, value,
+                TAGS("instance_type", offering->type_name, "capacity_type", offering->capacity_type,
+                     "zone", offering->zone));
+}
+
+void report_prices(struct turn *turn, const struct catalog *catalog)
+{
+    turn_metric_clear(turn, &price_metric, NULL);
+    turn_metric_clear(turn, &available_metric, NULL);
+    if (catalog)
+        LIST_EACH(offering, catalog->offerings)
+            set_series(turn, &price_metric, offering,
+                       (double)offering->price_microusd_per_hour / 1e6);
+}
+
+void report_bars(struct turn *turn, const struct catalog *catalog, const struct bars *bars)
+{
+    turn_metric(turn, &barred_metric, (double)bars->count, NULL);
+    turn_status(turn, "barred", bars->count ? arena_printf(turn->arena, "%zu", bars->count) : NULL);
+    if (!catalog)
+        return;
+    LIST_EACH(offering, catalog->offerings) {
+        const struct bar launch = {offering->type_name, offering->zone, offering->capacity_type,
+                                   .quota_class =
+                                       bar_quota_class(turn->arena, offering->type_name)};
+        set_series(turn, &available_metric, offering, !bars_cover(bars, &launch));
+    }
+}
+
+static const char *age_text(struct turn *turn, const char *capacity_type, int64_t unix_ms)
+{
+    if (unix_ms == 0)
+        return "never read";
+    turn_metric(turn, &age_metric, (double)unix_ms / 1000, TAGS("capacity_type", capacity_type));
+    int64_t age_ms = MAX(turn->now.unix_ms - unix_ms, 0);
+    return arena_printf(turn->arena, "%s old",
+                        duration_format(turn->arena, age_ms - age_ms % SECOND_MS));
+}
+
+void report_age(struct turn *turn, const struct edition *edition)
+{
+    const struct catalog *catalog = &edition->catalog;
+    const char *ages = "fixed";
+    if (edition->state->types_unix_ms)
+        ages = arena_printf(turn->arena, "on-demand %s, spot %s",
+                            age_text(turn, "on-demand", edition->state->on_demand_unix_ms),
+                            age_text(turn, "spot", edition->state->spot_unix_ms));
+    turn_status(turn, "prices",
+                arena_printf(turn->arena, "%zu offerings in %s; %s%s", catalog->offerings.count,
+                             catalog->region, ages,
+                             catalog->spot_modelled ? "; some modelled" : ""));
+}
