@@ -189,10 +189,7 @@ static bool is_barred(const struct builder *builder, const struct launch_option 
         .quota_class = bar_quota_class(builder->arena, option->machine->type_name),
         .node_class = option->machine->pool->node_class_name,
     };
-    LIST_EACH(bar, *bars)
-        if (bar_covers(bar, &launch))
-            return true;
-    return false;
+    return bars_cover(bars, &launch);
 }
 
 /* Each choice of custom labels, lying on the labels of the pool and the type. */
