@@ -4,7 +4,6 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "model/names.h"
-#include "model/records.h"
 
 /* Numbers by address, in one allocation: struct map would copy 150,000 keys. */
 struct address_table {
@@ -181,24 +180,11 @@ static bool check_removals(const struct settling *settling, struct error *err)
     return true;
 }
 
-static bool runs_daemon(const struct host *host, const struct daemon_set *daemon)
-{
-    LIST_EACH(resident, host->residents) {
-        const struct pod *pod = resident->pod;
-        if (!pod->node_bound)
-            continue;
-        if (pod->shape == daemon->shape ||
-            (pod->record && text_equal(pod->record->owner_name, daemon->name) &&
-             text_equal(pod->shape->namespace, daemon->shape->namespace)))
-            return true;
-    }
-    return false;
-}
-
+/* On a node that exists, the cluster already has a pod for each DaemonSet that is to run there. */
 static void await_daemons(const struct outcome *outcome, struct host *host)
 {
     LIST_EACH(daemon, outcome->cluster->daemon_sets)
-        if (!runs_daemon(host, daemon) && pod_shape_selects(daemon->shape, &host->labels) &&
+        if (pod_shape_selects(daemon->shape, &host->labels) &&
             !taints_first_untolerated(host->taints, &daemon->shape->tolerations, false))
             LIST_PUSH(outcome->arena, host->awaited_daemons, daemon->shape);
 }
@@ -222,7 +208,7 @@ static struct presence *presence_of(struct settling *settling, const struct pod_
 static void count_residents(struct settling *settling, uint32_t index)
 {
     struct host *host = &settling->outcome->hosts[index];
-    if (host->has_arrivals)
+    if (host->planned->option)
         await_daemons(settling->outcome, host);
     LIST_EACH(daemon, host->awaited_daemons)
         presence_of(settling, *daemon, index)->awaited++;

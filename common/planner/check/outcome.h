@@ -18,7 +18,7 @@ struct host {
     const struct resources *allocatable;
     const struct resources *attachment_limits;
     LIST(struct resident) residents;                /* node-bound and terminating pods too */
-    LIST(const struct pod_shape *) awaited_daemons; /* only on hosts that a pod arrives at */
+    LIST(const struct pod_shape *) awaited_daemons; /* of a new node */
     bool has_arrivals;
 };
 

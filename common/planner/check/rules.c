@@ -36,14 +36,22 @@ static void spell_selector(struct buffer *out, const struct selector *selector)
     rule_spell_requirements(out, &selector->requirements);
 }
 
+static void spell_term(struct buffer *out, const struct affinity_term *term)
+{
+    rule_spell(out, term->topology_key);
+    spell_selector(out, &term->selector);
+    spell_selector(out, &term->namespace_selector);
+    spell_strings(out, &term->namespaces);
+}
+
 static void spell_rule(struct buffer *out, const struct rule *rule, const struct pod_shape *carrier)
 {
     if (rule->term) {
         buffer_append_char(out, rule->anti ? 'x' : 'a');
-        rule_spell(out, rule->term->topology_key);
-        spell_selector(out, &rule->term->selector);
-        spell_selector(out, &rule->term->namespace_selector);
-        spell_strings(out, &rule->term->namespaces);
+        spell_term(out, rule->term);
+        LIST_EACH(term, carrier->affinity)
+            if (!rule->anti && term->weight == 0)
+                spell_term(out, term);
         return;
     }
     buffer_append_char(out, 's');
@@ -173,21 +181,49 @@ static bool check_affinity(struct census *census, const struct rule *rule, struc
     return rule_check_key(census->outcome, rule, topology, err);
 }
 
-static struct populations find_matches(struct census *census, const struct rule *rule)
+static struct populations select_by_term(struct census *census, const struct affinity_term *term)
+{
+    return census_select(census, &term->selector, &term->namespaces, &term->namespace_selector);
+}
+
+static void mark(const struct outcome *outcome, const struct populations *populations, bool *marks,
+                 bool value)
+{
+    LIST_EACH(population, *populations)
+        marks[*population - outcome->populations.items] = value;
+}
+
+/* As in kube-scheduler, a pod counts for one required affinity term only if it matches them all. */
+static struct populations select_by_affinity(struct census *census, const struct rule *rule,
+                                             bool *marks)
+{
+    const struct outcome *outcome = census->outcome;
+    struct populations common = select_by_term(census, rule->term);
+
+    LIST_EACH(term, rule->carriers.items[0]->shape->affinity) {
+        if (term == rule->term || term->weight != 0)
+            continue;
+        struct populations others = select_by_term(census, term);
+        size_t kept = 0;
+        mark(outcome, &others, marks, true);
+        LIST_EACH(population, common)
+            if (marks[*population - outcome->populations.items])
+                common.items[kept++] = *population;
+        common.count = kept;
+        mark(outcome, &others, marks, false);
+    }
+    return common;
+}
+
+/* `marks` is all false before and after. */
+static struct populations find_matches(struct census *census, const struct rule *rule, bool *marks)
 {
     if (rule->term)
-        return census_select(census, &rule->term->selector, &rule->term->namespaces,
-                             &rule->term->namespace_selector);
+        return rule->anti ? select_by_term(census, rule->term)
+                          : select_by_affinity(census, rule, marks);
     const char *own = rule->carriers.items[0]->shape->namespace;
     return census_select(census, &rule->spread->selector,
                          &(struct strings){.items = &own, .count = 1}, &(struct selector){0});
-}
-
-static void mark_matches(const struct outcome *outcome, const struct rule *rule, bool *is_match,
-                         bool mark)
-{
-    LIST_EACH(match, rule->matches)
-        is_match[*match - outcome->populations.items] = mark;
 }
 
 bool outcome_check_topology(const struct outcome *outcome, struct error *err)
@@ -202,15 +238,15 @@ bool outcome_check_topology(const struct outcome *outcome, struct error *err)
         census_init(&census, outcome);
     MAP_EACH(entry, &book.rules) {
         struct rule *rule = entry->value;
-        rule->matches = find_matches(&census, rule);
+        rule->matches = find_matches(&census, rule, is_match);
         rule->is_match = is_match;
-        mark_matches(outcome, rule, is_match, true);
+        mark(outcome, &rule->matches, is_match, true);
         bool holds = rule->spread ? rule_check_spread(&census, &book.viewpoints, rule, err)
                      : rule->anti ? check_anti_affinity(&census, rule, err)
                                   : check_affinity(&census, rule, err);
         if (!holds)
             return false;
-        mark_matches(outcome, rule, is_match, false);
+        mark(outcome, &rule->matches, is_match, false);
     }
     return true;
 }

@@ -35,8 +35,8 @@ static const char *ec2_reply(struct scene *scene, const char *action, const char
                              const char *content, const char *token)
 {
     return arena_printf(&scene->arena,
-                        "<%sResponse><%s>%s</%s><nextToken>%s</nextToken></%sResponse>", action, set,
-                        content, set, token, action);
+                        "<%sResponse><%s>%s</%s><nextToken>%s</nextToken></%sResponse>", action,
+                        set, content, set, token, action);
 }
 
 static const char *types_page(struct scene *scene, const char *body)
@@ -59,7 +59,7 @@ static const char *types_page(struct scene *scene, const char *body)
 static const char *price_list(struct scene *scene)
 {
     struct strings products = {0};
-    LIST_EACH (type, scene->types)
+    LIST_EACH(type, scene->types)
         LIST_PUSH(&scene->arena, products,
                   arena_printf(&scene->arena,
                                "\"{\\\"product\\\":{\\\"attributes\\\":{\\\"instanceType\\\":"
@@ -73,8 +73,8 @@ static const char *price_list(struct scene *scene)
 
 static const char *spot_prices(struct scene *scene)
 {
-    const char *price = arena_printf(&scene->arena, "<spotPrice>%s</spotPrice>",
-                                     text_or(scene->spot_price, ""));
+    const char *price =
+        arena_printf(&scene->arena, "<spotPrice>%s</spotPrice>", text_or(scene->spot_price, ""));
     return ec2_reply(scene, "DescribeSpotPriceHistory", "spotPriceHistorySet",
                      items(scene, 0, scene->spot_price ? SIZE_MAX : 0, price,
                            "<productDescription>Linux/UNIX</productDescription>"
@@ -309,7 +309,8 @@ int main(void)
         cmocka_unit_test(test_new_spot_prices_and_new_types_come_at_their_next_refresh),
         cmocka_unit_test(test_an_empty_or_partial_answer_wipes_nothing_and_the_age_shows),
         cmocka_unit_test(test_an_offering_that_ec2_withdraws_goes),
-        cmocka_unit_test(test_one_replica_reads_and_the_other_takes_over_with_aws_and_the_cache_down),
+        cmocka_unit_test(
+            test_one_replica_reads_and_the_other_takes_over_with_aws_and_the_cache_down),
         cmocka_unit_test(test_stand_in_prices_serve_only_until_the_pricing_api_answers),
         cmocka_unit_test(test_a_folder_is_published_without_asking_aws),
     };

@@ -26,8 +26,8 @@ static const char *refusal(struct arena *arena, const char *types, const char *o
 {
     struct catalog catalog;
     struct error err;
-    assert_false(
-        catalog_parse(arena, &(struct catalog_files){types, .offerings = offerings}, &catalog, &err));
+    assert_false(catalog_parse(arena, &(struct catalog_files){types, .offerings = offerings},
+                               &catalog, &err));
     return arena_strdup(arena, err.text);
 }
 
@@ -40,10 +40,9 @@ static const char *figure_of(struct arena *arena, const struct node_size *size, 
 static void compare_with_reference(struct arena *arena, const struct csv *row,
                                    const struct instance_type *type)
 {
-    static const char *const not_in_catalog[] = {LABEL_OS, LABEL_INSTANCE_ENCRYPTION,
-                                                 "aws.amazon.com/neuroncore",
-                                                 "vpc.amazonaws.com/efa",
-                                                 "vpc.amazonaws.com/pod-eni"};
+    static const char *const not_in_catalog[] = {
+        LABEL_OS, LABEL_INSTANCE_ENCRYPTION, "aws.amazon.com/neuroncore", "vpc.amazonaws.com/efa",
+        "vpc.amazonaws.com/pod-eni"};
     const struct strings skipped = {(const char **)not_in_catalog, ARRAY_COUNT(not_in_catalog), 0};
     struct node_size size = node_size_estimate(arena, type, NULL, NULL, 0);
 
@@ -98,7 +97,7 @@ TEST(test_the_sample_mends_prices_by_family_and_marks_spot_as_modelled)
                     6355000);
     assert_in_range(catalog_dearest_offering(m8g, "on-demand")->price_microusd_per_hour, 89500,
                     90000);
-    LIST_EACH (offering, catalog.offerings)
+    LIST_EACH(offering, catalog.offerings)
         assert_int_equal(offering->modelled, text_equal(offering->capacity_type, "spot"));
 }
 
@@ -106,8 +105,8 @@ TEST(test_every_label_of_a_type_can_be_looked_up)
 {
     SCOPED(arena_release) struct arena arena = {0};
     struct catalog catalog = load(&arena, NULL);
-    LIST_EACH (type, catalog.types)
-        LIST_EACH (label, type->labels)
+    LIST_EACH(type, catalog.types)
+        LIST_EACH(label, type->labels)
             assert_ptr_equal(labels_get(&type->labels, label->key), label->value);
 }
 
@@ -163,8 +162,9 @@ TEST(test_a_bad_catalog_is_refused_by_file_line_and_column)
                     "instance-types.csv: line 2: vcpus: \"two\"");
     assert_contains(refusal(&arena, "name,vcpus\nm5.large,2\n", M5_SPOT),
                     "no column named memory_mib");
-    assert_contains(refusal(&arena, M5, OFFERINGS "m5.large,us-west-2a,xspot,1\n"),
-                    "offerings.csv: line 2: capacity_type: \"xspot\" is neither on-demand nor spot");
+    assert_contains(
+        refusal(&arena, M5, OFFERINGS "m5.large,us-west-2a,xspot,1\n"),
+        "offerings.csv: line 2: capacity_type: \"xspot\" is neither on-demand nor spot");
     assert_contains(refusal(&arena, M5, OFFERINGS "m5.large,us-west-2a,spot,-1\n"),
                     "price_per_hour: \"-1\" is not a price");
     assert_contains(refusal(&arena, M5, M5_SPOT "m5.large,us-west-2a,spot,0.04\n"),
