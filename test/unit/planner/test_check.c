@@ -110,8 +110,8 @@ TEST(test_daemon_sets_take_room_on_new_and_old_nodes)
     GIVEN(POOL NODE("old", "a", "") YAML_DAEMON("d", "cpu: 600m", "")
               YAML_APP("a", 1, "cpu: 1500m", ""));
     ACCEPTS("old; m5.xlarge@a a-0");
-    REFUSES("old; m5.large@a a-0", "need 2100m");
-    REFUSES("old a-0", "need 2100m");
+    REFUSES("old; m5.large@a a-0", "need 2.1 CPUs");
+    REFUSES("old a-0", "need 2.1 CPUs");
 }
 
 TEST(test_selectors_and_taints_keep_pods_out)
