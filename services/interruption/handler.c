@@ -57,21 +57,12 @@ static void destroy(void *core)
     free(self);
 }
 
-/* Settling, which follows every turn, does what a change calls for. */
-static void on_view_change(void *context, const struct event *event, struct turn *turn)
-{
-    (void)context;
-    (void)event;
-    (void)turn;
-}
-
 static void handle(void *core, const struct event *event, struct turn *turn)
 {
     struct handler *self = core;
 
     if (event->kind == EVENT_START) {
-        self->follower =
-            view_follow(turn, self->view, turn->self->cluster, THEN(on_view_change, self));
+        self->follower = view_follow(turn, self->view, turn->self->cluster, THEN_NOTHING);
         self->check_due_ms = turn->now.ms;
         turn_status(turn, "role", turn->self->shadow ? "standby" : "active");
         if (!self->queue)

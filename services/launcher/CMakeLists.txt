@@ -1,0 +1,2 @@
+stowage_library(launcher USES view market aws)
+stowage_program(stowage-launcher launcher)
