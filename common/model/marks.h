@@ -48,10 +48,19 @@
 
 /* On a pool: the reasons, with commas between, for which its budgets now allow no node to go. */
 #define MARK_BUDGET_CLOSED "stowage.dev/budget-closed"
+/* On a pool whose nodes keep failing: until when it launches nothing. It is not Ready meanwhile. */
+#define MARK_PAUSED_UNTIL "stowage.dev/paused-until"
 /* On a pool, by its user: "standard" or "unlimited", for its burstable nodes. */
 #define MARK_CREDIT_MODE "stowage.dev/cpu-credits"
 /* On a pool, by its user: the time zone of its budgets' schedules. */
 #define MARK_TIME_ZONE "stowage.dev/budget-time-zone"
+
+/* On a pod, by its user: "true" if, as its Deployment's only replica, it is to be evicted only once
+ * a successor is Ready. */
+#define MARK_SURGE "stowage.dev/surge"
+/* On such a pod once it has been taken out of its ReplicaSet: the class of its successor. It then
+ * ends with its node. */
+#define MARK_SUCCEEDED_BY "stowage.dev/succeeded-by"
 
 struct promise {
     const char *class_key; /* holds no ',' or '=' */
