@@ -58,6 +58,11 @@ bool address_to_socket(struct address address, struct sockaddr_storage *out, soc
     return true;
 }
 
+bool address_is_numeric(struct address address)
+{
+    return address_to_socket(address, &(struct sockaddr_storage){0}, &(socklen_t){0});
+}
+
 static const char *numeric_host(struct arena *arena, const struct sockaddr *socket_address)
 {
     char host[NI_MAXHOST];

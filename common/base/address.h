@@ -21,6 +21,7 @@ MUST_USE bool address_parse(struct arena *arena, const char *text, int default_p
 char *address_format(struct arena *arena, struct address address);
 
 /* These know numeric addresses only. */
+bool address_is_numeric(struct address address);
 bool address_is_loopback(struct address address);
 bool address_is_wildcard(struct address address);
 MUST_USE bool address_to_socket(struct address address, struct sockaddr_storage *out,

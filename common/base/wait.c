@@ -1,29 +1,10 @@
 #include "base/wait.h"
 
 #include <sys/eventfd.h>
-#include <time.h>
 
 enum {
     LONGEST_SLEEP_MS = 60000
 };
-
-static int64_t read_clock_ms(clockid_t clock)
-{
-    struct timespec now;
-    REQUIRE(clock_gettime(clock, &now) == 0);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-/* This clock counts time spent suspended, during which a Lease runs out like any other. */
-int64_t monotonic_ms(void)
-{
-    return read_clock_ms(CLOCK_BOOTTIME);
-}
-
-int64_t wall_clock_unix_ms(void)
-{
-    return read_clock_ms(CLOCK_REALTIME);
-}
 
 void wait_set_reset(struct wait_set *set, int64_t until_ms)
 {
@@ -43,7 +24,7 @@ void wait_until(struct wait_set *set, int64_t ms)
 
 int wait_timeout_ms(const struct wait_set *set)
 {
-    int64_t now_ms = monotonic_ms();
+    int64_t now_ms = clock_monotonic_ms();
     return set->until_ms <= now_ms ? 0 : (int)MIN(set->until_ms - now_ms, LONGEST_SLEEP_MS);
 }
 

@@ -1,12 +1,10 @@
-/* wait.h - the clocks, and what an event loop gathers before it sleeps. Never for a core. */
+/* wait.h - what an event loop gathers before it sleeps. Never for a core. */
 #pragma once
 
 #include <poll.h>
 
+#include "base/clock.h"
 #include "base/list.h"
-
-int64_t monotonic_ms(void);
-int64_t wall_clock_unix_ms(void);
 
 /* Each part of a loop adds the descriptors that it waits for, and the time by which it must run. */
 struct wait_set {

@@ -61,7 +61,7 @@ static void disconnect(struct inlet *inlet, struct peer *peer)
         epoll_ctl(inlet->epoll, EPOLL_CTL_DEL, zsock_fd(peer->socket), NULL);
     zsock_destroy(&peer->socket);
     peer->was_heard = peer->may_have_mail = false;
-    peer->heard_ms = monotonic_ms();
+    peer->heard_ms = clock_monotonic_ms();
 }
 
 static void forget(struct inlet *inlet, struct peer *peer)
@@ -162,9 +162,9 @@ static void add_listing(struct inlet *inlet, enum peer_source source,
     const char *endpoint = address_format(&arena, listing->address);
     struct peer *peer = map_get(&inlet->peers, endpoint);
     const char *key = listing->public_key;
-    if (!inlet->own && !address_is_loopback(listing->address)) {
+    if (!inlet->own && (!text_is_empty(key) || !address_is_loopback(listing->address))) {
         inlet->listener.refused(inlet->listener.context, "key", endpoint,
-                                "it is not on loopback, and this process has no key");
+                                "only a process with --bus-key may hear it");
         return;
     }
     if (!peer && inlet->peers.count >= BUS_MAX_PEERS)
@@ -173,10 +173,10 @@ static void add_listing(struct inlet *inlet, enum peer_source source,
         struct map_entry *entry = map_ensure(&inlet->peers, endpoint, strlen(endpoint));
         entry->value = peer = HEAP_NEW(struct peer, 1);
         peer->endpoint = entry->key;
-        use_key(inlet, peer, text_or(key, inlet->own ? inlet->own->public_key : ""), !key);
+        use_key(inlet, peer, key || !inlet->own ? text_or(key, "") : inlet->own->public_key, !key);
     } else if (key && text_equal(key, peer->key)) {
         peer->key_is_guess = false;
-    } else if (key && inlet->own && !is_heard(inlet, peer, monotonic_ms())) {
+    } else if (key && inlet->own && !is_heard(inlet, peer, clock_monotonic_ms())) {
         /* A listing cannot take away a peer that is being heard. */
         use_key(inlet, peer, key, false);
     }
@@ -194,7 +194,7 @@ void inlet_set_peers(struct inlet *inlet, enum peer_source source,
 
 size_t inlet_count_heard(const struct inlet *inlet)
 {
-    int64_t now_ms = monotonic_ms();
+    int64_t now_ms = clock_monotonic_ms();
     size_t count = 0;
     MAP_EACH(entry, &inlet->peers)
         count += is_heard(inlet, entry->value, now_ms);
@@ -227,7 +227,7 @@ static void take_message(struct inlet *inlet, struct peer *peer, zmsg_t *receive
     struct bus_message message;
     struct error err;
     peer->was_heard = true;
-    peer->heard_ms = monotonic_ms();
+    peer->heard_ms = clock_monotonic_ms();
     socket_frames(received, frames, FRAME_COUNT);
     if (!frames_unpack(frames, &arena, &message, &err)) {
         refuse(inlet, peer, "malformed", err.text);
@@ -260,7 +260,7 @@ void inlet_pump(struct inlet *inlet)
     int count = epoll_wait(inlet->epoll, events, ARRAY_COUNT(events), 0);
     for (int i = 0; i < count; i++)
         ((struct peer *)events[i].data.ptr)->may_have_mail = true;
-    int64_t now_ms = monotonic_ms();
+    int64_t now_ms = clock_monotonic_ms();
     MAP_EACH(entry, &inlet->peers)
         read_mail(inlet, entry->value);
 

@@ -22,7 +22,7 @@ enum peer_source {
 
 struct peer_listing {
     struct address address; /* numeric */
-    const char *public_key; /* NULL when unknown: the allowed keys are then tried in turn */
+    const char *public_key; /* "" when it has none; NULL to try the allowed keys in turn */
 };
 
 struct peer_listings {

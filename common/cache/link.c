@@ -96,7 +96,7 @@ struct buffer *link_output(struct link *link)
 
 int64_t link_progress_ms(const struct link *link)
 {
-    return link->stage == LINK_RESOLVING ? monotonic_ms() : link->progress_ms;
+    return link->stage == LINK_RESOLVING ? clock_monotonic_ms() : link->progress_ms;
 }
 
 static bool system_failure(int number, struct error *err)
@@ -122,7 +122,7 @@ static bool start_connecting(struct link *link, struct error *err)
     if (connect(link->socket, (struct sockaddr *)&target, length) != 0 && errno != EINPROGRESS)
         return system_failure(errno, err);
     link->stage = LINK_CONNECTING;
-    link->progress_ms = monotonic_ms();
+    link->progress_ms = clock_monotonic_ms();
     return true;
 }
 
@@ -178,7 +178,7 @@ static bool write_output(struct link *link, struct error *err)
         link->written += (size_t)count;
         /* The kernel takes small writes even for a server that is frozen. */
         if (link->written > CHUNK_BYTES)
-            link->progress_ms = monotonic_ms();
+            link->progress_ms = clock_monotonic_ms();
     }
     buffer_release(&link->output);
     link->written = 0;
@@ -194,7 +194,7 @@ static bool read_input(struct link *link, struct error *err)
                                   : recv(link->socket, chunk, sizeof chunk, 0);
         if (count <= 0)
             return can_wait(link, count, err);
-        link->progress_ms = monotonic_ms();
+        link->progress_ms = clock_monotonic_ms();
         if (link->reader->len > LINK_MAX_BYTES ||
             redisReaderFeed(link->reader, chunk, (size_t)count) != REDIS_OK)
             return error_set(err, ERROR_RETRY, "a reply is over %d MiB", LINK_MAX_BYTES >> 20);

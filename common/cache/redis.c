@@ -68,7 +68,7 @@ bool redis_new(const struct redis_options *options, struct redis_listener listen
     redis->options = options;
     redis->listener = listener;
     redis->doorbell = doorbell_open();
-    redis->random.state = (uint64_t)wall_clock_unix_ms();
+    redis->random.state = (uint64_t)clock_unix_ms();
     if (!options->servers.count) {
         redis->retry_ms = INT64_MAX;
         error_format(&redis->problem, ERROR_RETRY, "no Redis is configured");
@@ -114,7 +114,7 @@ void redis_send(struct redis *redis, uint64_t id, const struct cache_command *co
         return;
     }
     if (!redis->pending.count)
-        redis->owed_since_ms = monotonic_ms();
+        redis->owed_since_ms = clock_monotonic_ms();
     wire_append_command(output, command);
     LIST_PUSH(NULL, redis->pending, id);
 }
@@ -128,7 +128,7 @@ static struct buffer *open_link(struct redis *redis, struct address server, enum
     free(redis->where);
     redis->where = heap_strdup(address_format(&arena, server));
     redis->stage = stage;
-    redis->owed_since_ms = monotonic_ms();
+    redis->owed_since_ms = clock_monotonic_ms();
     return link_output(redis->link);
 }
 
@@ -240,7 +240,7 @@ static bool converse(struct redis *redis, struct error *err)
 {
     /* Judged before our own work can use up the server's time. */
     bool alive = link_pump(redis->link, err);
-    bool late = monotonic_ms() >= deadline_ms(redis);
+    bool late = clock_monotonic_ms() >= deadline_ms(redis);
     /* A server's last words, such as a refusal, say more than its hanging up does. */
     if (!take_replies(redis, err) || !alive)
         return false;
@@ -257,8 +257,8 @@ static void go_down(struct redis *redis, struct error *err)
     redis->stage = REDIS_PAUSED;
     redis->problem = *err;
     redis->attempts++;
-    redis->retry_ms = monotonic_ms() + random_backoff_ms(&redis->random, ++redis->failures,
-                                                         FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+    redis->retry_ms = clock_monotonic_ms() + random_backoff_ms(&redis->random, ++redis->failures,
+                                                               FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
     for (size_t i = redis->answered; i < redis->pending.count; i++)
         LIST_PUSH(NULL, redis->refused, redis->pending.items[i]);
     redis->pending.count = redis->answered = 0;
@@ -284,7 +284,7 @@ void redis_pump(struct redis *redis)
     struct error err;
     if (!redis_is_up(redis))
         doorbell_clear(redis->doorbell);
-    if (redis->stage == REDIS_PAUSED && monotonic_ms() >= redis->retry_ms) {
+    if (redis->stage == REDIS_PAUSED && clock_monotonic_ms() >= redis->retry_ms) {
         if (redis->options->master_name)
             ask_sentinel(redis);
         else

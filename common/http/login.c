@@ -11,7 +11,7 @@ enum {
 static void fetch(void *context)
 {
     struct login *login = context;
-    login->fetch_ok = login->gateway.authenticate(login->gateway.context, wall_clock_unix_ms(),
+    login->fetch_ok = login->gateway.authenticate(login->gateway.context, clock_unix_ms(),
                                                   &login->fetched, &login->fetch_failure);
 }
 
@@ -37,7 +37,7 @@ static void take_fetched(struct login *login, int64_t now_ms)
 
 static bool has_passed(int64_t unix_ms)
 {
-    return unix_ms && wall_clock_unix_ms() >= unix_ms;
+    return unix_ms && clock_unix_ms() >= unix_ms;
 }
 
 enum login_state login_check(struct login *login, int64_t now_ms)

@@ -60,7 +60,7 @@ void http_pool_start(struct http_pool *pool, uint64_t id, const struct http_requ
     struct call *call = HEAP_NEW(struct call, 1);
     call->id = id;
     call->request = http_request_copy(&call->arena, request);
-    call->started_ms = call->not_before_ms = monotonic_ms();
+    call->started_ms = call->not_before_ms = clock_monotonic_ms();
     if (gateway->pace)
         call->not_before_ms += gateway->pace(gateway->context, &call->request, call->started_ms);
     LIST_PUSH(NULL, pool->calls, call);
@@ -106,7 +106,7 @@ static void finish(struct http_pool *pool, struct call *call, const struct http_
 {
     end_call(pool, call);
     pool->listener.done(pool->listener.context, call->id, &call->request, reply,
-                        monotonic_ms() - call->started_ms);
+                        clock_monotonic_ms() - call->started_ms);
 }
 
 static bool launch(struct http_pool *pool, struct call *call, int64_t timeout_ms, struct error *err)
@@ -158,7 +158,7 @@ static bool advance(struct http_pool *pool, struct call *call, int64_t now_ms, s
 
 static void advance_waiting(struct http_pool *pool)
 {
-    int64_t now_ms = monotonic_ms();
+    int64_t now_ms = clock_monotonic_ms();
     pool->attention_ms = INT64_MAX;
     for (size_t i = 0, count = pool->calls.count; i < count; i++) {
         struct call *call = pool->calls.items[i];
@@ -197,7 +197,7 @@ static void complete(struct http_pool *pool, struct call *call, CURLcode result)
     if (gateway->rejects_credentials ? gateway->rejects_credentials(&reply) : reply.status == 401)
         login_reject(login, call->generation);
     if (gateway->observe)
-        gateway->observe(gateway->context, &call->request, &reply, monotonic_ms());
+        gateway->observe(gateway->context, &call->request, &reply, clock_monotonic_ms());
     finish(pool, call, &reply);
 }
 

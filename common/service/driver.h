@@ -53,7 +53,8 @@ bool driver_step(struct driver *driver, int64_t until_ms);
 void driver_at(struct driver *driver, int64_t at_ms, void (*call)(void *context), void *context);
 
 /* Makes the core and schedules its EVENT_START. Of `identity`, which may be NULL, what is left out
- * is filled in: the cluster is "test". The handle lasts as long as the driver. */
+ * is filled in: the cluster is "test", and SCOPE_SHARED stands for none. The handle lasts as long
+ * as the driver. */
 struct process *driver_start(struct driver *driver, const struct core_class *core,
                              const void *settings, const struct identity *identity);
 void process_stop(struct process *process); /* as SIGTERM */

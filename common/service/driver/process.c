@@ -102,7 +102,9 @@ static struct identity complete_identity(struct driver *driver, const struct cor
         .service = service,
         .name = given.name ? arena_strdup(arena, given.name)
                            : arena_printf(arena, "%s-%zu", service, driver->processes.count + 1),
-        .cluster = arena_strdup(arena, text_or(given.cluster, "test")),
+        .cluster = text_equal(given.cluster, SCOPE_SHARED)
+                       ? NULL
+                       : arena_strdup(arena, text_or(given.cluster, "test")),
         .shadow = given.shadow,
         .ignores_gaps = given.ignores_gaps || driver->options.ignore_gaps,
         .heartbeat_ms = given.heartbeat_ms ? given.heartbeat_ms : driver->options.heartbeat_ms,

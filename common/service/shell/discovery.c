@@ -12,13 +12,6 @@ enum {
 
 static const char scheme[] = "tcp://";
 
-static bool is_numeric(struct address address)
-{
-    struct sockaddr_storage unused;
-    socklen_t length = 0;
-    return address_to_socket(address, &unused, &length);
-}
-
 static bool parse_endpoint(struct arena *arena, const char *text, struct address *out,
                            struct error *err)
 {
@@ -34,9 +27,8 @@ static bool choose_advertised(struct shell *shell, struct address listening, str
         advertised->host = shell->settings->bus_advertise;
     else if (address_is_wildcard(listening))
         advertised->host = text_or(address_of_this_machine(&shell->arena), "127.0.0.1");
-    return is_numeric(*advertised) ||
-           error_set(err, ERROR_INVALID,
-                     "--bus-listen and --bus-advertise take IP addresses, not %s",
+    return address_is_numeric(*advertised) ||
+           error_set(err, ERROR_INVALID, "--bus-advertise must be an IP address, not %s",
                      advertised->host);
 }
 
@@ -89,7 +81,7 @@ static void register_and_list(struct shell *shell)
     }
     redis_send(shell->redis, REGISTRY_EFFECT_ID, &command);
     shell->discovery.registry_busy = true;
-    shell->discovery.registry_ms = monotonic_ms() + self->heartbeat_ms;
+    shell->discovery.registry_ms = clock_monotonic_ms() + self->heartbeat_ms;
 }
 
 void discovery_withdraw(struct shell *shell)
@@ -123,10 +115,11 @@ void discovery_take_registry(struct shell *shell, const struct cache_reply *repl
         struct error err;
         if (!proto_decode(&peer_record_type, entry->value, &arena, &record, &err) ||
             !parse_endpoint(&arena, text_or(record.endpoint, ""), &address, &err) ||
-            !is_numeric(address))
+            !address_is_numeric(address))
             logging_complain(shell, "the registry's entry for %s is malformed", entry->field);
         else if (concerns_us(shell, &record) && !is_ourselves(&shell->discovery, address))
-            LIST_PUSH(&arena, peers, (struct peer_listing){address, record.public_key});
+            LIST_PUSH(&arena, peers,
+                      (struct peer_listing){address, text_or(record.public_key, "")});
     }
     inlet_set_peers(shell->inlet, PEER_FROM_REGISTRY, &peers);
 }
@@ -147,7 +140,8 @@ static void take_lookup(struct shell *shell)
     struct peer_listings peers = {0};
     task_finish(self->lookup);
     self->lookup = NULL;
-    self->lookup_ms = monotonic_ms() + HEARTBEATS_PER_LOOKUP * shell->settings->self.heartbeat_ms;
+    self->lookup_ms =
+        clock_monotonic_ms() + HEARTBEATS_PER_LOOKUP * shell->settings->self.heartbeat_ms;
     if (self->lookup_failure.kind)
         logging_complain(shell, "--peers: %s", self->lookup_failure.text);
     LIST_EACH(address, self->found) {
@@ -164,7 +158,7 @@ static void take_lookup(struct shell *shell)
 void discovery_pump(struct shell *shell)
 {
     struct discovery *self = &shell->discovery;
-    int64_t now_ms = monotonic_ms();
+    int64_t now_ms = clock_monotonic_ms();
     if (!shell->settings->redis_url)
         self->registry_ms = INT64_MAX;
     if (!self->registry_busy && now_ms >= self->registry_ms)

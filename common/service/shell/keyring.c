@@ -64,7 +64,7 @@ void keyring_close(struct keyring *keyring)
 void keyring_pump(struct shell *shell)
 {
     struct error err;
-    int64_t now_ms = monotonic_ms();
+    int64_t now_ms = clock_monotonic_ms();
     if (!shell->keyring.own || now_ms < shell->keyring.reread_ms)
         return;
     shell->keyring.reread_ms = now_ms + HEARTBEATS_PER_REREAD * shell->settings->self.heartbeat_ms;

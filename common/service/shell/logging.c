@@ -30,7 +30,7 @@ void logging_write(void *shell, enum log_level level, const char *const *tags, c
         return;
     SCOPED(arena_release) struct arena arena = {0};
     SCOPED(buffer_release) struct buffer line = {0};
-    const char *time = timestamp_format_micro(&arena, wall_clock_unix_ms());
+    const char *time = timestamp_format_micro(&arena, clock_unix_ms());
     if (text_equal(settings->log_format, "json")) {
         log_format_json(&line, time, &settings->self, level, tags, text);
     } else {
@@ -50,7 +50,7 @@ void logging_complain(struct shell *shell, const char *format, ...)
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
 
-    int64_t now_ms = monotonic_ms();
+    int64_t now_ms = clock_monotonic_ms();
     MAP_EACH(entry, &shell->complaints) {
         if (*(int64_t *)entry->value <= now_ms)
             free(map_remove(&shell->complaints, entry->key));

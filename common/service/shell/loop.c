@@ -109,11 +109,11 @@ static void run_core(struct shell *shell)
         doorbell_clear(shell->doorbell);
         if (signals_received && !shell->stopping) {
             shell->stopping = true;
-            deadline_ms = monotonic_ms() + STOP_GRACE_MS;
+            deadline_ms = clock_monotonic_ms() + STOP_GRACE_MS;
             host_signal(&shell->host, shell_now(), EVENT_STOP);
         }
         pump(shell);
-        if (shell->host.exited || signals_received > 1 || monotonic_ms() >= deadline_ms)
+        if (shell->host.exited || signals_received > 1 || clock_monotonic_ms() >= deadline_ms)
             return;
         sleep_until_needed(shell, &set, deadline_ms);
     }
@@ -122,7 +122,7 @@ static void run_core(struct shell *shell)
 static void flush_last_effects(struct shell *shell)
 {
     SCOPED(wait_set_release) struct wait_set set = {0};
-    int64_t deadline_ms = monotonic_ms() + FLUSH_GRACE_MS;
+    int64_t deadline_ms = clock_monotonic_ms() + FLUSH_GRACE_MS;
     shell->host.exited = true;
     LIST_EACH(call, shell->host.calls) {
         if (call->then.resume)
@@ -133,7 +133,7 @@ static void flush_last_effects(struct shell *shell)
         redis_pump(shell->redis);
         http_pool_pump(shell->http);
         if ((redis_is_idle(shell->redis) && http_pool_is_idle(shell->http)) ||
-            monotonic_ms() >= deadline_ms)
+            clock_monotonic_ms() >= deadline_ms)
             return;
         wait_set_reset(&set, deadline_ms);
         redis_watch(shell->redis, &set);
@@ -173,7 +173,7 @@ bool shell_run(const struct shell_settings *settings, const struct core_class *c
         .settings = settings,
         .host = {.io = &real_io, .io_context = &shell, .self = &settings->self},
         .doorbell = signal_doorbell,
-        .started_ms = monotonic_ms(),
+        .started_ms = clock_monotonic_ms(),
     };
     REQUIRE(getrandom(&shell.host.random, sizeof shell.host.random, 0) == sizeof shell.host.random);
     logging_open(&shell);

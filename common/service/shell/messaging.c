@@ -44,6 +44,8 @@ bool messaging_open(struct shell *shell, struct error *err)
     if (!settings->observer) {
         if (!address_parse(&shell->arena, settings->bus_listen, -1, &listening, err))
             return error_wrap(err, "--bus-listen");
+        if (!address_is_numeric(listening))
+            return error_set(err, ERROR_INVALID, "--bus-listen must be an IP address and a port");
         if (!outlet_open(listening, keyring->own, &keyring->allowed, &shell->outlet, err))
             return false;
         listening.port = outlet_port(shell->outlet);

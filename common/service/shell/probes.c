@@ -107,8 +107,7 @@ bool probes_open(struct shell *shell, struct error *err)
         return true;
     metrics_record(&shell->host.metrics, &build_info, 1,
                    TAGS("version", STOWAGE_VERSION, "component", settings->self.service));
-    metrics_record(&shell->host.metrics, &start_time, (double)wall_clock_unix_ms() / SECOND_MS,
-                   NULL);
+    metrics_record(&shell->host.metrics, &start_time, (double)clock_unix_ms() / SECOND_MS, NULL);
     return serve(shell, settings->metrics_port, err) &&
            (settings->health_probe_port == settings->metrics_port ||
             serve(shell, settings->health_probe_port, err));
@@ -132,6 +131,6 @@ void probes_watch(const struct shell *shell, struct wait_set *set)
         MHD_UNSIGNED_LONG_LONG timeout_ms = 0;
         wait_for(set, MHD_get_daemon_info(*server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN);
         if (MHD_get_timeout(*server, &timeout_ms) == MHD_YES)
-            wait_until(set, monotonic_ms() + (int64_t)timeout_ms);
+            wait_until(set, clock_monotonic_ms() + (int64_t)timeout_ms);
     }
 }

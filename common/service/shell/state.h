@@ -63,7 +63,7 @@ struct shell {
 
 static inline struct instant shell_now(void)
 {
-    return (struct instant){monotonic_ms(), wall_clock_unix_ms()};
+    return (struct instant){clock_monotonic_ms(), clock_unix_ms()};
 }
 
 /* The scope of what this process says about itself. */
