@@ -16,16 +16,16 @@
 struct flag {
     const char *name;
     char letter;
+    bool allow_negative; /* for integers and numbers */
+    bool required;
+    bool secret; /* its value is never echoed */
     bool *boolean;
     int64_t *integer;
     double *number;
     int64_t *duration_ms; /* as Go writes them: 250ms, 1m30s, 0 */
     const char **text;
-    struct strings *list; /* may be repeated; in a variable, commas separate the items */
-    const char *choices;  /* for text: "text|json" */
-    bool allow_negative;  /* for integers and numbers */
-    bool required;
-    bool secret;             /* its value is never echoed */
+    struct strings *list;    /* may be repeated; in a variable, commas separate the items */
+    const char *choices;     /* for text: "text|json" */
     const char *fallback;    /* the default, as it would be typed */
     const char *env;         /* a second variable, such as Karpenter's CLUSTER_NAME */
     const char *placeholder; /* in the help: "FILE" */
