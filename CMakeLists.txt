@@ -55,7 +55,7 @@ function(stowage_program program library)
 endfunction()
 
 file(GLOB parts CONFIGURE_DEPENDS common/*/CMakeLists.txt proto/CMakeLists.txt
-     services/*/CMakeLists.txt compose/sandbox/CMakeLists.txt)
+     services/*/CMakeLists.txt compose/*/CMakeLists.txt)
 foreach(part ${parts})
   cmake_path(GET part PARENT_PATH folder)
   add_subdirectory(${folder})

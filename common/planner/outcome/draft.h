@@ -1,0 +1,49 @@
+/* draft.h - a plan in the making: which node each pod is on, whatever problem put it there.
+ *
+ * Consolidation compiles one problem after another, each from the cluster as the draft leaves it.
+ * Pods keep their index in all of them, and nodes their name.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "planner/search/packing.h"
+
+struct draft_node {
+    const char *name;
+    const struct node *existing; /* or: */
+    const struct launch_option *option;
+    const struct node_charge *charge;
+    struct resources taken; /* by what is there already, and DaemonSets */
+    bool removed;
+    int32_t step; /* the replacement that adds it, removes it or moves pods to it; or NONE */
+    bool added_by_step;
+    size_t position; /* in plan.nodes, once written */
+};
+
+struct draft {
+    struct arena *arena;
+    const struct cluster *cluster;
+    const struct supply *supply;
+    LIST(struct draft_node *) nodes;
+    struct map node_by_name;
+    struct draft_node *
+        *home; /* for each pod: where it is now, if it is on a node that stays or goes */
+    struct draft_node **place; /* for each pod: where it ends up; NULL if nowhere */
+    LIST(struct plan_refusal) refusals;
+    size_t names_given;
+    uint32_t rotation;
+};
+
+/* The problem's nodes and the pods on them. */
+void draft_init(struct draft *draft, struct arena *arena, const struct problem *problem);
+void draft_release(struct draft *draft);
+
+struct draft_node *draft_node_of(const struct draft *draft, const struct host *host);
+
+/* Puts `pods` on the packing's bins by class, adding a node for each new bin and marking the nodes
+ * that get pods with `step`. What is left in `pods` had no place. */
+void draft_place(struct draft *draft, const struct problem *problem, const struct packing *packing,
+                 struct indexes *pods, int32_t step);
+
+/* Everything but the bound, the alternatives and the replacements. */
+void draft_write(struct draft *draft, struct plan *plan);

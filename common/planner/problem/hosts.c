@@ -1,0 +1,233 @@
+/* Chooses the hosts that the search sees: the options that nothing dominates, then the nodes.
+ *
+ * An option dominates another of its site and pool weight when it costs no more, has at least the
+ * room, takes every pod that the other takes, and uses no more of any cap. Room that no set of pods
+ * could use is first trimmed off, so that a pod limit which never binds keeps no option alive.
+ */
+#include <math.h>
+
+#include "base/hash.h"
+#include "planner/problem/compiler.h"
+#include "planner/search/kernels.h"
+
+enum {
+    /* Where options have caps of their own, none dominates. This many better ones are enough. */
+    BETTER_OPTIONS_KEPT = 32,
+};
+
+struct candidate {
+    const struct host *source;
+    uint64_t order;
+    const uint64_t *takes; /* a bit for each admission */
+};
+
+struct candidates {
+    LIST_OF(struct candidate);
+};
+
+static void trim_rooms(struct problem *problem)
+{
+    double most_per[DIMENSIONS_MAX][DIMENSIONS_MAX] = {0}; /* of d for a unit of e, in any class */
+    int32_t dimension_count = problem->dimension_count;
+
+    LIST_EACH(class, problem->classes) {
+        for (int32_t d = 0; class->demand > 0 && d < dimension_count; d++) {
+            for (int32_t e = 0; class->size.of[d] > 0 && e < dimension_count; e++) {
+                double ratio = class->size.of[e]
+                                   ? (double)class->size.of[d] / (double)class->size.of[e]
+                                   : INFINITY;
+                most_per[d][e] = MAX(most_per[d][e], ratio);
+            }
+        }
+    }
+    LIST_EACH(source, problem->sources) {
+        for (int32_t d = 0; d < dimension_count; d++) {
+            double usable = (double)problem->dimensions[d].total;
+            for (int32_t e = 0; e < dimension_count; e++) {
+                if (isfinite(most_per[d][e]))
+                    usable = MIN(usable, most_per[d][e] * (double)source->room.of[e]);
+            }
+            if (usable + 1 < (double)source->room.of[d])
+                source->room.of[d] = (int64_t)(usable * (1 + 1e-12) + 1e-6);
+        }
+    }
+}
+
+static void rank_pools(struct compiler *compiler)
+{
+    struct problem *problem = compiler->problem;
+    LIST(int32_t) weights = {0};
+
+    LIST_EACH(option, problem->supply->options) {
+        size_t i = 0;
+        while (i < weights.count && weights.items[i] != option->machine->weight)
+            i++;
+        if (i == weights.count)
+            LIST_PUSH(&compiler->scratch, weights, option->machine->weight);
+    }
+    problem->tier_count = MAX((int32_t)weights.count, 1);
+    for (size_t i = 0; i < problem->supply->options.count; i++) {
+        struct host *source = &problem->sources.items[i];
+        LIST_EACH(weight, weights)
+            source->tier += *weight < source->option->machine->weight;
+        /* The extra unit makes fewer nodes win a tie. */
+        source->cost = source->charge->cost_microusd_per_hour * COST_PER_MICROUSD + 1;
+    }
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+
+    if (a->source->cost != b->source->cost)
+        return COMPARE(a->source->cost, b->source->cost);
+    return a->order != b->order ? COMPARE(a->order, b->order)
+                                : COMPARE(a->source->source, b->source->source);
+}
+
+static struct candidates wanted_options(struct compiler *compiler, size_t words)
+{
+    const struct problem *problem = compiler->problem;
+    struct candidates wanted = {0};
+
+    for (size_t i = 0; i < problem->supply->options.count; i++) {
+        const struct host *source = &problem->sources.items[i];
+        uint64_t *takes = ARENA_NEW(&compiler->scratch, uint64_t, words);
+        uint64_t size = 0;
+        bool any = false;
+        for (size_t a = 0; a < compiler->admissions.count; a++) {
+            bool takes_these = compiler->admissions.items[a]->of_source[i] & ADMISSION_WANTED;
+            takes[a / 64] |= (uint64_t)takes_these << (a % 64);
+            any |= takes_these;
+        }
+        for (int32_t d = 0; d < problem->dimension_count; d++)
+            size += (uint64_t)source->room.of[d];
+        if (any) /* at one price, the roomier goes first so that it can dominate */
+            LIST_PUSH(&compiler->scratch, wanted, (struct candidate){source, ~size, takes});
+    }
+    LIST_SORT(wanted, compare_candidates);
+    return wanted;
+}
+
+static bool is_as_good(const struct problem *problem, const struct candidate *a,
+                       const struct candidate *b, size_t words)
+{
+    if (a->source->site != b->source->site || a->source->tier != b->source->tier ||
+        !amounts_fit(problem, &b->source->room, &a->source->room) ||
+        !hosts_have_same_residents(a->source, b->source))
+        return false;
+    for (size_t i = 0; i < words; i++) {
+        if (b->takes[i] & ~a->takes[i])
+            return false;
+    }
+    return true;
+}
+
+enum cap_comparison {
+    CAPS_NO_MORE,
+    CAPS_ONLY_ITS_OWN, /* more only of caps that the other does not use */
+    CAPS_MORE,
+};
+
+static enum cap_comparison compare_caps(const struct node_charge *a, const struct node_charge *b)
+{
+    enum cap_comparison result = CAPS_NO_MORE;
+
+    LIST_EACH(use, a->caps) {
+        int64_t other = charge_cap_use(b, use->cap);
+        if (use->amount > other && other > 0)
+            return CAPS_MORE;
+        if (use->amount > other)
+            result = CAPS_ONLY_ITS_OWN;
+    }
+    return result;
+}
+
+static bool is_dominated(const struct problem *problem, const struct candidates *kept,
+                         const struct candidate *candidate, size_t words)
+{
+    int32_t better = 0;
+
+    for (size_t i = kept->count; i-- > 0;) {
+        const struct candidate *other = &kept->items[i];
+        if (!is_as_good(problem, other, candidate, words))
+            continue;
+        enum cap_comparison caps = compare_caps(other->source->charge, candidate->source->charge);
+        better += caps == CAPS_ONLY_ITS_OWN &&
+                  other->source->option->machine->pool == candidate->source->option->machine->pool;
+        if (caps == CAPS_NO_MORE || better == BETTER_OPTIONS_KEPT)
+            return true;
+    }
+    return false;
+}
+
+static int compare_lots(const void *left, const void *right)
+{
+    return COMPARE(((const struct lot *)left)->class, ((const struct lot *)right)->class);
+}
+
+/* Orders nodes by what they are and hold, so that names and input order do not sway the search. */
+static uint64_t node_order(const struct problem *problem, struct host *source)
+{
+    uint64_t hash =
+        hash_number((uint64_t)source->site, (uint64_t)source->charge->cost_microusd_per_hour);
+
+    LIST_SORT(source->evictees, compare_lots);
+    LIST_EACH(lot, source->evictees)
+        hash = hash_number(hash + (uint64_t)lot->count,
+                           problem->classes.items[lot->class].fingerprint);
+    return hash_bytes(hash, source->room.of, (size_t)problem->dimension_count * sizeof(int64_t));
+}
+
+static void lay_out(struct compiler *compiler)
+{
+    struct problem *problem = compiler->problem;
+    size_t row = kernel_padded((size_t)problem->offering_count);
+
+    LIST_EACH(each, compiler->admissions) {
+        struct admission *admission = *each;
+        admission->of_host = ARENA_NEW(compiler->arena, uint8_t, problem->hosts.count);
+        for (size_t i = 0; i < problem->hosts.count; i++)
+            admission->of_host[i] = admission->of_source[problem->hosts.items[i].source];
+    }
+    problem->offering_rooms =
+        ARENA_NEW(compiler->arena, float, row *(size_t)problem->dimension_count);
+    for (int32_t d = 0; d < problem->dimension_count; d++) {
+        for (size_t i = 0; i < row; i++) {
+            problem->offering_rooms[(size_t)d * row + i] =
+                i < (size_t)problem->offering_count ? (float)problem->hosts.items[i].room.of[d]
+                                                    : -1;
+        }
+    }
+}
+
+void compile_hosts(struct compiler *compiler)
+{
+    struct problem *problem = compiler->problem;
+    size_t words = (compiler->admissions.count + 63) / 64;
+    struct candidates kept = {0};
+    struct candidates nodes = {0};
+
+    trim_rooms(problem);
+    rank_pools(compiler);
+    struct candidates wanted = wanted_options(compiler, words);
+    LIST_EACH(candidate, wanted) {
+        if (!is_dominated(problem, &kept, candidate, words))
+            LIST_PUSH(&compiler->scratch, kept, *candidate);
+    }
+    LIST_EACH(source, problem->sources) {
+        if (source->node)
+            LIST_PUSH(&compiler->scratch, nodes,
+                      (struct candidate){source, node_order(problem, source), NULL});
+    }
+    LIST_SORT(nodes, compare_candidates);
+
+    problem->offering_count = (int32_t)kept.count;
+    problem->hosts.capacity = kept.count + nodes.count;
+    problem->hosts.items = ARENA_NEW(compiler->arena, struct host, problem->hosts.capacity);
+    LIST_EACH(candidate, kept)
+        problem->hosts.items[problem->hosts.count++] = *candidate->source;
+    LIST_EACH(candidate, nodes)
+        problem->hosts.items[problem->hosts.count++] = *candidate->source;
+    lay_out(compiler);
+}

@@ -1,0 +1,42 @@
+/* fill.h - fills one node with the most valuable pods that it can hold, from a window on the
+ * loose tickets. A multi-dimensional knapsack, solved greedily and then by exchanges. */
+#pragma once
+
+#include "planner/search/packing.h"
+
+enum {
+    WINDOW_MAX = 96
+};
+
+struct window {
+    size_t count;
+    struct ticket *tickets[WINDOW_MAX];
+    float values[WINDOW_MAX]; /* of one pod; the caller may bias them */
+    float sizes[DIMENSIONS_MAX][WINDOW_MAX];
+};
+
+/* A bin and where its new pods came from. A zeroed filling is ready for use, and can be reused. */
+struct filling {
+    struct bin bin;
+    int32_t taken[WINDOW_MAX];
+    double value;
+};
+
+struct fill_style {
+    int32_t seed; /* the column to place first, or NONE */
+    float bulk;   /* how much to favour large pods over those of the best shape */
+    bool polish;
+};
+
+void window_add(const struct search *search, struct window *window, struct ticket *ticket,
+                float value);
+
+/* Adds pods to filling->bin. Those from other cells are shifted in the ledger, so the caller either
+ * undoes that or takes the pods with fill_take. False when the seed has no place in it. */
+bool fill_bin(struct search *search, const struct window *window, struct fill_style style,
+              struct filling *filling);
+
+/* Takes the filling's pods off their tickets. */
+void fill_take(const struct window *window, const struct filling *filling);
+
+void filling_release(struct filling *filling);

@@ -1,0 +1,142 @@
+#include "planner/search/packing.h"
+
+#include "planner/search/ticketing.h"
+
+void packing_init(struct packing *packing, const struct problem *problem)
+{
+    *packing = (struct packing){0};
+    for (int32_t host = problem->offering_count; host < (int32_t)problem->hosts.count; host++)
+        LIST_PUSH(NULL, packing->bins,
+                  (struct bin){.host = host, .free = problem->hosts.items[host].room});
+}
+
+struct packing packing_copy(const struct packing *packing)
+{
+    struct packing copy = {.refused = lots_copy(&packing->refused)};
+
+    LIST_EACH(bin, packing->bins)
+        LIST_PUSH(NULL, copy.bins, bin_copy(bin));
+    LIST_EACH(ticket, packing->loose)
+        LIST_PUSH(NULL, copy.loose, *ticket);
+    return copy;
+}
+
+void packing_release(struct packing *packing)
+{
+    LIST_EACH(bin, packing->bins)
+        bin_release(bin);
+    LIST_FREE(packing->bins);
+    LIST_FREE(packing->loose);
+    LIST_FREE(packing->refused);
+}
+
+int64_t packing_cost(const struct problem *problem, const struct packing *packing)
+{
+    int64_t cost = 0;
+
+    LIST_EACH(bin, packing->bins) {
+        if (__builtin_add_overflow(cost, bin_cost(problem, bin), &cost))
+            return INT64_MAX;
+    }
+    return cost;
+}
+
+void packing_open(struct search *search, struct packing *packing, struct bin bin)
+{
+    ledger_enter(search->ledger, (struct entry){ENTRY_NODE, bin.host, 0, 1});
+    LIST_PUSH(NULL, packing->bins, bin);
+}
+
+void tickets_add(const struct problem *problem, struct tickets *tickets, int32_t class,
+                 int32_t site, int32_t count)
+{
+    /* Two tickets for one cell are harmless, so a long list is not searched to its start. */
+    enum {
+        LOOK_BACK = 128
+    };
+    int32_t cell = problem->classes.items[class].cell_of_site[site];
+
+    for (size_t i = tickets->count; i-- > 0 && i + LOOK_BACK >= tickets->count;) {
+        if (tickets->items[i].class == class && tickets->items[i].site == cell) {
+            tickets->items[i].count += count;
+            return;
+        }
+    }
+    LIST_PUSH(NULL, *tickets, (struct ticket){class, cell, count});
+}
+
+void packing_unload(struct search *search, struct packing *packing, size_t index)
+{
+    const struct problem *problem = search->problem;
+    struct bin *bin = &packing->bins.items[index];
+
+    LIST_EACH(lot, bin->lots)
+        tickets_add(problem, &packing->loose, lot->class, bin_host(problem, bin)->site, lot->count);
+    effort_spend(search->effort, 50 + bin->lots.count * 25);
+    bin_reset(problem, bin, bin->host);
+}
+
+bool packing_close(struct search *search, struct packing *packing, size_t index)
+{
+    int32_t host = packing->bins.items[index].host;
+
+    packing_unload(search, packing, index);
+    bin_release(&packing->bins.items[index]);
+    LIST_SWAP_REMOVE(packing->bins, index);
+    ledger_enter(search->ledger, (struct entry){ENTRY_NODE, host, 0, -1});
+    return !search->problem->hosts.items[host].node ||
+           ticketing_evict(search, packing, &search->problem->hosts.items[host]);
+}
+
+static int64_t refused_at(const struct problem *problem, const struct lots *refused,
+                          int64_t priority)
+{
+    int64_t count = 0;
+    LIST_EACH(lot, *refused)
+        count += problem->classes.items[lot->class].priority == priority ? lot->count : 0;
+    return count;
+}
+
+static int64_t next_priority(const struct problem *problem, const struct lots *refused,
+                             int64_t below)
+{
+    int64_t next = INT64_MIN;
+
+    LIST_EACH(lot, *refused) {
+        int64_t priority = problem->classes.items[lot->class].priority;
+        next = priority < below ? MAX(next, priority) : next;
+    }
+    return next;
+}
+
+int packing_compare_refusals(const struct problem *problem, const struct packing *a,
+                             const struct packing *b)
+{
+    for (int64_t priority = INT64_MAX;;) {
+        int64_t of_a = next_priority(problem, &a->refused, priority);
+        int64_t of_b = next_priority(problem, &b->refused, priority);
+        priority = MAX(of_a, of_b);
+        if (priority == INT64_MIN)
+            return 0;
+        of_a = refused_at(problem, &a->refused, priority);
+        of_b = refused_at(problem, &b->refused, priority);
+        if (of_a != of_b)
+            return COMPARE(of_a, of_b);
+    }
+}
+
+bool packing_is_better(const struct problem *problem, const struct packing *a,
+                       const struct packing *b)
+{
+    int refusals = packing_compare_refusals(problem, a, b);
+    return refusals != 0 ? refusals < 0 : packing_cost(problem, a) < packing_cost(problem, b);
+}
+
+bool packing_has_hopeful_refusals(const struct problem *problem, const struct packing *packing)
+{
+    LIST_EACH(lot, packing->refused) {
+        if (problem->classes.items[lot->class].cells.count > 0)
+            return true;
+    }
+    return false;
+}

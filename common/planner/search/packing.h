@@ -1,0 +1,111 @@
+/* packing.h - an assignment of pods to hosts, whole or in part, and what one thread searches with.
+ *
+ * Every bin of a packing has its pods and its node entered in the search's ledger. A packing may be
+ * a few bins taken from a larger one: they share the ledger.
+ */
+#pragma once
+
+#include "base/random.h"
+#include "planner/search/effort.h"
+#include "planner/search/kernels.h"
+#include "planner/search/ledger.h"
+
+/* What pods and room are worth, in units of cost. It steers the search and promises nothing. */
+struct guide {
+    float *class_value;
+    float *class_hardness;            /* pods are seeded in this order, highest first */
+    float *offering_merit;            /* the value that a well filled node holds, over its cost */
+    float unit_value[DIMENSIONS_MAX]; /* all above 0 */
+};
+
+struct search {
+    const struct problem *problem;
+    const struct guide *guide;
+    const struct kernels *kernels;
+    struct ledger *ledger;
+    struct effort *effort;
+    struct random random;
+};
+
+/* One node, and the pods that arrive on it. */
+struct bin {
+    int32_t host;
+    struct lots lots; /* on the heap */
+    struct amounts free;
+};
+
+/* Pods that are entered in a cell, but have no node. */
+struct ticket {
+    int32_t class;
+    int32_t site;
+    int32_t count;
+};
+
+struct tickets {
+    LIST_OF(struct ticket);
+};
+
+/* Its lists are on the heap. A node of the problem that has no bin in the whole is removed. */
+struct packing {
+    LIST(struct bin) bins;
+    struct tickets loose;
+    struct lots refused; /* not entered anywhere */
+};
+
+static inline const struct host *bin_host(const struct problem *problem, const struct bin *bin)
+{
+    return &problem->hosts.items[bin->host];
+}
+
+/* Neither touches the ledger. */
+void bin_reset(const struct problem *problem, struct bin *bin, int32_t host);
+void bin_add(const struct problem *problem, struct bin *bin, int32_t class, int32_t count);
+struct bin bin_copy(const struct bin *bin);
+void bin_release(struct bin *bin);
+
+struct amounts bin_load(const struct problem *problem, const struct bin *bin);
+/* Its host's cost, many times over if only a heavier pool's limit excuses its pool. */
+int64_t bin_cost(const struct problem *problem, const struct bin *bin);
+double bin_value(const struct search *search, const struct bin *bin);
+double room_value(const struct search *search, const struct amounts *room);
+
+/* How many more of the class, up to `most`, its labels, room and limits allow. */
+int32_t bin_room_for(const struct problem *problem, const struct bin *bin, int32_t class,
+                     int32_t most);
+/* Whether a pod of the class has the pods that it must share a node with, or may be their first. */
+bool bin_leads(const struct search *search, const struct bin *bin, int32_t class);
+/* Whether every affinity on the hostname holds, now that the bin is complete. */
+bool bin_keeps_company(const struct search *search, const struct bin *bin);
+
+/* Whether the new node's pods could have this option instead, caps and room aside. */
+bool bin_suits(const struct problem *problem, const struct bin *bin, const struct host *source);
+/* Moves a new node, not yet entered, to the cheapest offering for its pods. False if none has room.
+ */
+bool bin_choose_cheapest(struct search *search, struct bin *bin);
+
+/* The nodes that exist, with nothing arriving. */
+void packing_init(struct packing *packing, const struct problem *problem);
+struct packing packing_copy(const struct packing *packing);
+void packing_release(struct packing *packing);
+int64_t packing_cost(const struct problem *problem, const struct packing *packing);
+
+/* Adds a new node, and enters it. The packing takes over the bin's lots. */
+void packing_open(struct search *search, struct packing *packing, struct bin bin);
+/* Turns the pods that arrive on a bin back into tickets. */
+void packing_unload(struct search *search, struct packing *packing, size_t index);
+/* Unloads a bin and drops it, moving the last into its place. A node's own pods become tickets too;
+ * false when no cell would take one of those. */
+MUST_USE bool packing_close(struct search *search, struct packing *packing, size_t index);
+
+void tickets_add(const struct problem *problem, struct tickets *tickets, int32_t class,
+                 int32_t site, int32_t count);
+
+/* Negative when `a` places more pods of the highest priority where they differ; 0 when alike. */
+int packing_compare_refusals(const struct problem *problem, const struct packing *a,
+                             const struct packing *b);
+/* Pods placed first, then cost. */
+bool packing_is_better(const struct problem *problem, const struct packing *a,
+                       const struct packing *b);
+
+/* Whether any refused pod has a host, and so lost only to caps, rules or other pods. */
+bool packing_has_hopeful_refusals(const struct problem *problem, const struct packing *packing);

@@ -1,0 +1,23 @@
+/* solution.h - a packing of a whole problem, with its own ledger; and how the first one is made. */
+#pragma once
+
+#include "planner/search/construct.h"
+
+struct solution {
+    struct packing packing;
+    struct ledger ledger;
+};
+
+/* The nodes that exist, with every pending pod refused. Points search->ledger at its own. */
+void solution_init(struct solution *solution, struct search *search);
+void solution_release(struct solution *solution);
+
+/* Places a packing's refused and loose pods, and leaves those that have no place refused. */
+void solution_complete(struct search *search, struct packing *packing,
+                       struct construct_style style);
+
+/* Keeps the better of the two in `best` and releases the other. Points search->ledger at it. */
+bool solution_keep_better(struct search *search, struct solution *best, struct solution *other);
+
+/* The first plan: no search, and no regard for the budget. */
+void solution_build_first(struct solution *solution, struct search *search);
