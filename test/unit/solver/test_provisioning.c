@@ -1,0 +1,188 @@
+#include "proto/catalog.h"
+#include "world.h"
+
+static void put_pods(struct world *world, const char *app, int first, int count, const char *cpu)
+{
+    for (int i = first; i < first + count; i++)
+        manifest_put_pod(world->source, app, i, cpu, NULL);
+}
+
+static const struct plan_proposal *expect_proposal(struct world *world, int64_t within_ms)
+{
+    const struct plan_proposal *proposal = world_await_proposal(world, within_ms);
+
+    assert_non_null(proposal);
+    return proposal;
+}
+
+static const char *only_type(const struct plan_proposal *proposal)
+{
+    assert_int_equal(proposal->launches.count, 1);
+    return planned_offer(proposal, proposal->launches.items)->instance_type;
+}
+
+TEST(test_a_lone_pod_gets_the_cheapest_node_without_waiting_for_a_window)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    put_pods(&world, "web", 0, 1, "3");
+    const struct plan_proposal *proposal = expect_proposal(&world, 60);
+
+    assert_string_equal(only_type(proposal), "c5.xlarge");
+    assert_int_equal(promised_count(proposal->launches.items[0].promised), 1);
+    assert_string_equal(doc_text_at(proposal->launches.items[0].requests, "cpu"), "3000m");
+}
+
+TEST(test_a_burst_is_packed_together)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    put_pods(&world, "first", 0, 2, "1");
+    for (int i = 0; i < 5; i++) {
+        assert_null(world_await_proposal(&world, 700));
+        put_pods(&world, arena_printf(&world.arena, "app%d", i), 0, 1, "1");
+    }
+    assert_string_equal(only_type(expect_proposal(&world, 1100)), "c5.2xlarge");
+}
+
+TEST(test_a_burst_that_never_pauses_is_planned_at_the_limit)
+{
+    SCOPED(world_close) struct world world = {0};
+    int step = 0;
+
+    world_open(&world, 1);
+    do
+        put_pods(&world, arena_printf(&world.arena, "app%d", step), 0, 2, "100m");
+    while (!world_await_proposal(&world, 500) && ++step < 100);
+    assert_int_equal(step, 20);
+}
+
+TEST(test_it_asks_again_until_the_view_shows_the_claim_and_then_no_more)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    put_pods(&world, "web", 0, 1, "3");
+    expect_proposal(&world, 100);
+    assert_null(world_await_proposal(&world, 1900));
+    world_admit(&world, expect_proposal(&world, 200));
+
+    assert_null(world_await_proposal(&world, 60000));
+}
+
+TEST(test_a_later_pod_is_promised_the_spare_room_of_a_booting_node)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    put_pods(&world, "web", 0, 1, "3");
+    const struct plan_proposal *first = expect_proposal(&world, 100);
+    world_admit(&world, first);
+    put_pods(&world, "small", 0, 1, "500m");
+    const struct plan_proposal *second = expect_proposal(&world, 1100);
+
+    assert_int_equal(second->launches.count, 0);
+    assert_string_equal(second->holds.items[0].claim, first->launches.items[0].name);
+    assert_int_equal(promised_count(second->holds.items[0].promised), 2);
+    assert_string_equal(second->claims.items[0], first->launches.items[0].name);
+}
+
+TEST(test_pods_whose_claim_found_no_capacity_get_the_next_choice_at_once)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    put_pods(&world, "web", 0, 2, "1600m");
+    const struct plan_proposal *first = expect_proposal(&world, 1100);
+    assert_string_equal(only_type(first), "c5.xlarge");
+    world_admit(&world, first);
+    world_run(&world, 500);
+
+    driver_publish(
+        world.driver, &topic_offering_unavailable, "default",
+        &(struct offering_bar){.instance_type = "c5.xlarge",
+                               .until_unix_ms = driver_now(world.driver).unix_ms + 60000});
+    manifest_remove(world.source, KUBE_NODE_CLAIM, first->launches.items[0].name);
+    const struct plan_proposal *second = expect_proposal(&world, 30);
+    assert_string_equal(planned_offer(second, second->launches.items)->instance_type, "c5.large");
+}
+
+TEST(test_the_pods_of_a_doomed_node_get_one_replacement_at_once)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    world_put_node(&world, "old", "c5.xlarge", 4, "stowage.dev/doomed: SpotInterrupted");
+    manifest_put_pod(world.source, "web", 0, "3", "old");
+    world_admit(&world, expect_proposal(&world, 30));
+    assert_null(world_await_proposal(&world, 3000));
+
+    manifest_remove(world.source, KUBE_POD, "web-0");
+    put_pods(&world, "web", 1, 1, "3");
+    assert_null(world_await_proposal(&world, 30000));
+}
+
+TEST(test_a_pod_that_fits_nowhere_is_reported_until_it_goes_and_stops_no_other)
+{
+    SCOPED(world_close) struct world world = {0};
+    const struct plan_report *report;
+    const struct plan_report *last = NULL;
+
+    world_open(&world, 1);
+    put_pods(&world, "huge", 0, 1, "900");
+    put_pods(&world, "web", 0, 1, "1");
+    world_admit(&world, expect_proposal(&world, 1100));
+    world_run(&world, 10);
+    report = driver_take_message(world.driver, &topic_plan_report);
+    assert_string_equal(report->refusals.items[0].uid, "uid-huge-0");
+    assert_contains(report->refusals.items[0].reason, "900");
+
+    manifest_remove(world.source, KUBE_POD, "huge-0");
+    world_run(&world, 100);
+    while ((report = driver_take_message(world.driver, &topic_plan_report)))
+        last = report;
+    assert_true(last && last->refused_count == 0);
+}
+
+TEST(test_nothing_is_proposed_while_the_view_lags)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    world.clusters[0].lagging = true;
+    put_pods(&world, "web", 0, 1, "1");
+    assert_null(world_await_proposal(&world, 30000));
+    world.clusters[0].lagging = false;
+    expect_proposal(&world, 100);
+}
+
+TEST(test_nothing_is_bought_for_a_pod_that_the_scheduler_has_not_tried)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    manifest_put(world.source, "{kind: Pod, metadata: {name: untried}, spec: {containers: "
+                               "[{resources: {requests: {cpu: 12}}}]}}");
+    put_pods(&world, "web", 0, 1, "1");
+    assert_string_equal(only_type(expect_proposal(&world, 1100)), "c5.large");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_lone_pod_gets_the_cheapest_node_without_waiting_for_a_window),
+        cmocka_unit_test(test_a_burst_is_packed_together),
+        cmocka_unit_test(test_a_burst_that_never_pauses_is_planned_at_the_limit),
+        cmocka_unit_test(test_it_asks_again_until_the_view_shows_the_claim_and_then_no_more),
+        cmocka_unit_test(test_a_later_pod_is_promised_the_spare_room_of_a_booting_node),
+        cmocka_unit_test(test_pods_whose_claim_found_no_capacity_get_the_next_choice_at_once),
+        cmocka_unit_test(test_the_pods_of_a_doomed_node_get_one_replacement_at_once),
+        cmocka_unit_test(test_a_pod_that_fits_nowhere_is_reported_until_it_goes_and_stops_no_other),
+        cmocka_unit_test(test_nothing_is_proposed_while_the_view_lags),
+        cmocka_unit_test(test_nothing_is_bought_for_a_pod_that_the_scheduler_has_not_tried),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
