@@ -85,7 +85,7 @@ void cloud_free(struct cloud *cloud)
     map_release(&cloud->profiles);
     map_release(&cloud->instances);
     map_release(&cloud->fleets);
-    queue_release(&cloud->queue);
+    cloud_queue_release(&cloud->queue);
     arena_release(&cloud->arena);
     free(cloud);
 }

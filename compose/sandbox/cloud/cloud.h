@@ -124,7 +124,7 @@ struct cloud {
     struct map profiles;  /* by name; the value is the role's name, or "" */
     struct map instances; /* by id; terminated ones stay for an hour */
     struct map fleets;    /* by client token */
-    struct queue queue;
+    struct cloud_queue queue;
     uint64_t launch_count;
 };
 

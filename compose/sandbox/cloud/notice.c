@@ -19,7 +19,7 @@ static void send_event(struct cloud *cloud, struct arena *arena, const struct in
                  arena_printf(arena, "arn:aws:ec2:%s:" CLOUD_ACCOUNT ":instance/%s",
                               cloud->catalog->region, instance->id));
     doc_put_copy(arena, event, "detail", detail);
-    queue_send(&cloud->queue, json_text(arena, event), cloud->now_unix_ms);
+    cloud_queue_send(&cloud->queue, json_text(arena, event), cloud->now_unix_ms);
 }
 
 static struct doc *instance_detail(struct arena *arena, const struct instance *instance)

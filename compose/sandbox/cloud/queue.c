@@ -7,7 +7,7 @@
 
 #define RETENTION_MS (5 * MINUTE_MS)
 
-static void remove_message(struct queue *queue, struct queue_message *message)
+static void remove_message(struct cloud_queue *queue, struct cloud_queue_message *message)
 {
     free(message->body);
     queue->messages.count--;
@@ -15,19 +15,20 @@ static void remove_message(struct queue *queue, struct queue_message *message)
     memmove(message, message + 1, after * sizeof *message);
 }
 
-void queue_send(struct queue *queue, const char *body, int64_t now_unix_ms)
+void cloud_queue_send(struct cloud_queue *queue, const char *body, int64_t now_unix_ms)
 {
     while (queue->messages.count &&
            queue->messages.items[0].sent_unix_ms < now_unix_ms - RETENTION_MS)
         remove_message(queue, queue->messages.items);
-    struct queue_message message = {.id = ++queue->sent_count,
-                                    .body = heap_strdup(body),
-                                    .sent_unix_ms = now_unix_ms,
-                                    .visible_unix_ms = now_unix_ms};
+    struct cloud_queue_message message = {.id = ++queue->sent_count,
+                                          .body = heap_strdup(body),
+                                          .sent_unix_ms = now_unix_ms,
+                                          .visible_unix_ms = now_unix_ms};
     LIST_PUSH(NULL, queue->messages, message);
 }
 
-const struct queue_message *queue_receive(struct queue *queue, int64_t now_unix_ms, int64_t hide_ms)
+const struct cloud_queue_message *cloud_queue_receive(struct cloud_queue *queue,
+                                                      int64_t now_unix_ms, int64_t hide_ms)
 {
     LIST_EACH(message, queue->messages) {
         if (message->visible_unix_ms > now_unix_ms)
@@ -39,7 +40,7 @@ const struct queue_message *queue_receive(struct queue *queue, int64_t now_unix_
     return NULL;
 }
 
-void queue_delete(struct queue *queue, uint64_t id)
+void cloud_queue_delete(struct cloud_queue *queue, uint64_t id)
 {
     LIST_EACH(message, queue->messages) {
         if (message->id == id) {
@@ -50,7 +51,7 @@ void queue_delete(struct queue *queue, uint64_t id)
     }
 }
 
-int64_t queue_next_visible_unix_ms(const struct queue *queue)
+int64_t cloud_queue_next_visible_unix_ms(const struct cloud_queue *queue)
 {
     int64_t next = INT64_MAX;
     LIST_EACH(message, queue->messages)
@@ -58,7 +59,7 @@ int64_t queue_next_visible_unix_ms(const struct queue *queue)
     return next;
 }
 
-void queue_release(struct queue *queue)
+void cloud_queue_release(struct cloud_queue *queue)
 {
     LIST_EACH(message, queue->messages)
         free(message->body);

@@ -119,7 +119,7 @@ static bool list_calls(struct call *call)
 
 static bool show_queue(struct call *call)
 {
-    const struct queue *queue = &call->cloud->queue;
+    const struct cloud_queue *queue = &call->cloud->queue;
     put_int(call, call->result, "sent", (int64_t)queue->sent_count);
     put_int(call, call->result, "deleted", (int64_t)queue->deleted_count);
     struct doc *list = put_array(call, call->result, "messages");
@@ -136,7 +136,7 @@ static bool send_message(struct call *call)
     const char *body;
     if (!call_require(call, "body", &body))
         return false;
-    queue_send(&call->cloud->queue, body, call->cloud->now_unix_ms);
+    cloud_queue_send(&call->cloud->queue, body, call->cloud->now_unix_ms);
     return true;
 }
 

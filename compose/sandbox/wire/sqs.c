@@ -34,9 +34,9 @@ static bool receive_message(struct call *call)
 {
     if (!check_queue(call, "QueueUrl", queue_url(call)))
         return false;
-    struct queue *queue = &call->cloud->queue;
+    struct cloud_queue *queue = &call->cloud->queue;
     int64_t now = call->cloud->now_unix_ms;
-    int64_t quiet_ms = queue_next_visible_unix_ms(queue) - now;
+    int64_t quiet_ms = cloud_queue_next_visible_unix_ms(queue) - now;
     if (quiet_ms > 0) {
         int64_t left_ms = bounded(call, "WaitTimeSeconds", 0, 20) * SECOND_MS - call->waited_ms;
         call->again_ms = MIN(left_ms, quiet_ms);
@@ -46,7 +46,7 @@ static bool receive_message(struct call *call)
     int64_t hide_ms = bounded(call, "VisibilityTimeout", 30, 43200) * SECOND_MS;
     struct doc *list = put_array(call, call->result, "Messages");
     for (int64_t left = bounded(call, "MaxNumberOfMessages", 1, 10); left > 0; left--) {
-        const struct queue_message *message = queue_receive(queue, now, hide_ms);
+        const struct cloud_queue_message *message = cloud_queue_receive(queue, now, hide_ms);
         if (!message)
             break;
         const char *id = arena_printf(call->arena, "%" PRIu64, message->id);
@@ -65,7 +65,7 @@ static bool delete_message(struct call *call)
     int64_t id = doc_int_at(call->parameters, "ReceiptHandle", 0);
     if (id <= 0)
         return call_fail(call, "com.amazonaws.sqs#ReceiptHandleIsInvalid", "No such receipt");
-    queue_delete(&call->cloud->queue, (uint64_t)id);
+    cloud_queue_delete(&call->cloud->queue, (uint64_t)id);
     return true;
 }
 
