@@ -1,5 +1,5 @@
 # Every unit/LIBRARY/test_*.c and integration/LIBRARY/test_*.c is one cmocka program, linked with
-# stowage_LIBRARY, with support/, and with the other sources of its folder (its fixtures).
+# stowage_LIBRARY, with support/, the sandbox, and the other sources of its folder (its fixtures).
 
 add_subdirectory(support)
 
@@ -17,10 +17,10 @@ foreach(test ${tests})
     list(FILTER sources EXCLUDE REGEX "/test_[^/]*$")
     if(sources)
       add_library(${fixtures} STATIC ${sources})
-      target_link_libraries(${fixtures} PUBLIC stowage_${library} stowage_support)
+      target_link_libraries(${fixtures} PUBLIC stowage_${library} stowage_support stowage_sandbox)
     else()
       add_library(${fixtures} INTERFACE)
-      target_link_libraries(${fixtures} INTERFACE stowage_${library} stowage_support)
+      target_link_libraries(${fixtures} INTERFACE stowage_${library} stowage_support stowage_sandbox)
     endif()
   endif()
 
