@@ -10,12 +10,16 @@
 #include "base/timestamp.h"
 #include "kube/elector.h"
 #include "launcher/admission/admission.h"
+#include "launcher/admission/breakers.h"
 #include "launcher/claim/drain.h"
 #include "launcher/claim/steering.h"
+#include "launcher/cluster/fixed_pools.h"
 #include "launcher/cluster/garbage.h"
 #include "launcher/cluster/pools.h"
 #include "launcher/cluster/reports.h"
+#include "launcher/disruption/drift.h"
 #include "launcher/disruption/empty.h"
+#include "launcher/disruption/repair.h"
 #include "launcher/disruption/replacement.h"
 #include "launcher/io/events.h"
 #include "launcher/node_class/node_classes.h"
@@ -171,7 +175,7 @@ static void sync_classes(struct launcher *self, struct turn *turn)
     }
     /* A claim that the view has yet to show may refer to any of them. */
     LIST_EACH(observed, classes)
-        observed->in_use |= admission_awaits_any(self->admission, turn->now.ms);
+        observed->in_use |= !admission_is_current(self->admission, turn->now.ms);
     node_classes_sync(self->classes, classes.items, classes.count, self->leading, turn);
     self->classes_changed = false;
 
@@ -197,6 +201,7 @@ static void visit_claim(struct launcher *self, const char *name, struct turn *tu
     const struct visit visit = visit_begin(self, claim, turn);
 
     visit_observe(&visit);
+    breakers_observe(&visit);
     if (claim_reconcile(&visit))
         map_put(&self->busy, name, self);
     else
@@ -228,7 +233,11 @@ static void sweep_as_leader(struct launcher *self, struct turn *turn)
     const struct censuses censuses = censuses_take(self, turn);
 
     pools_reconcile(self, &censuses, turn);
+    drift_check(self, &censuses, turn);
     empty_nodes_remove(self, &censuses, turn);
+    fixed_pools_reconcile(self, &censuses, turn);
+    if (self->settings->repair)
+        repair_nodes(self, &censuses, turn);
     drain_doomed_strays(self, turn);
     reports_bad_objects(self, turn);
 }
@@ -243,6 +252,7 @@ static void sweep(struct launcher *self, struct turn *turn)
         sweep_as_leader(self, turn);
     calls_forget_old(self->calls, turn->now.ms);
     events_forget_old(self->events, turn->now.ms);
+    breakers_forget_old(self->breakers, self->view, turn->now.ms);
 }
 
 static void tick(struct launcher *self, struct turn *turn)
@@ -403,6 +413,7 @@ static void *create(const void *settings)
     self->events = events_new();
     self->admission = admission_new();
     self->replacements = replacements_new();
+    self->breakers = breakers_new();
     self->garbage = garbage_new();
     return self;
 }
@@ -420,6 +431,7 @@ static void destroy(void *core)
     view_follower_free(self->follower);
     view_free(self->view);
     garbage_free(self->garbage);
+    breakers_free(self->breakers);
     replacements_free(self->replacements);
     admission_free(self->admission);
     events_free(self->events);

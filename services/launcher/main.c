@@ -1,5 +1,7 @@
 #include "aws/gateway.h"
+#include "base/text.h"
 #include "kube/gateway.h"
+#include "launcher/disruption/time_zone.h"
 #include "launcher/launcher.h"
 #include "model/policy_flags.h"
 #include "service/service.h"
@@ -18,15 +20,15 @@ static const struct flag shared_flags[] = {
 static bool prepare(void *unused, struct service_setup *setup, struct error *err)
 {
     struct gateway *gateways = setup->gateways.by_peer;
-    struct supply_inputs inputs = {0};
 
     (void)unused;
     if (!launcher_settings_check(&settings, err) ||
-        !policy_flags_apply(setup->arena, &policy, &inputs, err) ||
+        !policy_flags_apply(setup->arena, &policy, &settings.supply, err) ||
         !kube_gateway_open(&kubernetes, &gateways[HTTP_PEER_KUBERNETES], err) ||
         !aws_gateway_open(setup->arena, &aws, &gateways[HTTP_PEER_AWS], err))
         return false;
-    settings.policy = inputs.policy;
+    settings.time_zones =
+        time_zones_load(setup->arena, text_or(getenv("TZDIR"), "/usr/share/zoneinfo"));
     settings.region = aws.region;
     return true;
 }

@@ -42,6 +42,9 @@ static void add_launch_flags(struct flags *flags, struct launcher_settings *sett
          .help = "Hold new nodes for the pods planned for them"},
         {"hold-timeout", .duration_ms = &settings->hold_timeout_ms, .fallback = "2m",
          .help = "How long a node that is ready is held at most"},
+        {"breaker-pause", .duration_ms = &settings->breaker_pause_ms, .fallback = "5m",
+         .help =
+             "The first pause in buying nodes that keep failing; each later one is twice as long"},
         {"launch-timeout", .duration_ms = &settings->launch_timeout_ms, .fallback = "5m",
          .help = "How long a claim may be without an instance"},
         {"register-timeout", .duration_ms = &settings->register_timeout_ms, .fallback = "15m",
@@ -58,6 +61,8 @@ static void add_removal_flags(struct flags *flags, struct launcher_settings *set
     const struct flag table[] = {
         {"replacement-timeout", .duration_ms = &settings->replacement_timeout_ms, .fallback = "10m",
          .help = "How long a replacement may wait for its new nodes before it is rolled back"},
+        {"node-repair", .boolean = &settings->repair,
+         .help = "Replace nodes that stay unhealthy, without waiting for their pods"},
         {"confirm-delay", .duration_ms = &settings->confirm_ms, .fallback = "5s",
          .help = "The time between tainting a node and the last look before it is drained"},
         {"min-drain", .duration_ms = &settings->min_drain_ms, .fallback = "5s",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/flags.h"
-#include "model/policy.h"
+#include "model/supply.h"
 
 struct launcher_settings {
     const char *namespace; /* of the Lease */
@@ -15,9 +15,12 @@ struct launcher_settings {
     bool isolated_vpc;
     bool skip_dry_run;
 
-    struct policy policy; /* only its caps count here */
+    /* Its policy has the caps, and prices the nodes that no solver plans. */
+    struct supply_inputs supply;
+    struct labels time_zones; /* as time_zones_load gives them */
     int64_t spot_margin_percent;
     bool steering;
+    bool repair;
 
     int64_t lease_ms;
     int64_t launch_timeout_ms;
@@ -31,6 +34,7 @@ struct launcher_settings {
     int64_t collect_interval_ms;
     int64_t collect_min_age_ms;
     int64_t class_refresh_ms;
+    int64_t breaker_pause_ms;
     int64_t sweep_ms; /* the longest time between two looks at everything */
 
     /* Only for showing that the simulator notices. No flag sets them. */

@@ -21,6 +21,7 @@ struct launcher {
     struct events *events;
     struct admission *admission;
     struct replacements *replacements;
+    struct breakers *breakers;
     struct garbage *garbage;
 
     struct map memories; /* claim name to struct claim_memory */

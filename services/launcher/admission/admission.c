@@ -131,9 +131,9 @@ bool admission_awaits(const struct admission *self, const char *claim_name, int6
     return deadlines_has(&self->awaited, claim_name, now_ms);
 }
 
-bool admission_awaits_any(struct admission *self, int64_t now_ms)
+bool admission_is_current(struct admission *self, int64_t now_ms)
 {
-    return deadlines_expire(&self->awaited, now_ms) > 0;
+    return deadlines_expire(&self->awaited, now_ms) == 0 && self->caught_up;
 }
 
 void admission_note_seen(struct admission *self, const char *claim_name)
@@ -159,7 +159,7 @@ static bool knows_every_claim(const struct launcher *self, const struct plan_pro
 static bool is_stale(struct launcher *self, const struct plan_proposal *proposal, struct turn *turn)
 {
     return !self->settings->break_recheck &&
-           (admission_awaits_any(self->admission, turn->now.ms) ||
+           (!admission_is_current(self->admission, turn->now.ms) ||
             replacements_rolled_back(self->replacements, turn->now.ms) ||
             !knows_every_claim(self, proposal));
 }

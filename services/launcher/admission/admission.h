@@ -24,5 +24,6 @@ void admission_consider(struct launcher *self, const struct plan_proposal *propo
 void admission_create_claim(struct launcher *self, const struct doc *claim, struct turn *turn);
 /* Whether the claim has been asked for, and the view has yet to show it. */
 bool admission_awaits(const struct admission *self, const char *claim_name, int64_t now_ms);
-bool admission_awaits_any(struct admission *self, int64_t now_ms);
+/* Whether the view has every claim that any leader has asked for. */
+bool admission_is_current(struct admission *self, int64_t now_ms);
 void admission_note_seen(struct admission *self, const char *claim_name);

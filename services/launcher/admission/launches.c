@@ -1,10 +1,15 @@
 #include "launcher/admission/launches.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "launcher/admission/admission.h"
+#include "launcher/admission/breakers.h"
 #include "launcher/admission/new_claim.h"
+#include "launcher/admission/offers.h"
 #include "launcher/io/events.h"
 #include "launcher/io/object.h"
+#include "model/marks.h"
 #include "model/names.h"
 
 /* CreateFleet refuses a much larger body. */
@@ -16,7 +21,8 @@ struct launches launches_begin(struct launcher *self, const struct plan_proposal
     return (struct launches){.launcher = self,
                              .proposal = proposal,
                              .turn = turn,
-                             .limits = limits_measure(self, turn->arena)};
+                             .limits = limits_measure(self, turn->arena),
+                             .leeway_microusd_per_hour = -1};
 }
 
 static const struct plan_offer *offer_at(const struct launches *self,
@@ -33,7 +39,8 @@ static bool is_well_formed(const struct launches *self, const struct plan_launch
         const struct plan_offer *offer = offer_at(self, launch, i);
 
         if (!offer->instance_type || !offer->zone || !offer->capacity_type || !offer->labels ||
-            offer->labels->type != DOC_OBJECT || offer->price_microusd_per_hour < 0)
+            offer->labels->type != DOC_OBJECT || offer->price_microusd_per_hour < 0 ||
+            offer->price_microusd_per_hour > INT64_MAX / 4096)
             return false;
     }
     return !text_is_empty(launch->name) && launch->offers.count > 0;
@@ -56,8 +63,8 @@ static const char *pool_refusal(const struct launches *self, const struct view_o
     const struct view_object *node_class =
         view_find(self->launcher->view, KUBE_NODE_CLASS, pool->pool->node_class_name);
 
-    if (pool->pool->not_ready || !object_is(node_class, CONDITION_READY) ||
-        object_is_deleting(node_class))
+    if (pool->pool->not_ready || object_annotation(pool, MARK_PAUSED_UNTIL) ||
+        !object_is(node_class, CONDITION_READY) || object_is_deleting(node_class))
         return "its pool is not Ready";
     return pool_allows(pool->pool, planned) ? NULL : "its pool no longer allows the offering";
 }
@@ -75,6 +82,9 @@ const char *launches_add(struct launches *self, const struct plan_launch *launch
     if (refusal)
         return refusal;
 
+    if (breakers_refuse(launcher, launch->promised, self->turn))
+        return "launches for its pods are paused";
+
     const struct footprint footprint =
         footprint_of_offer(self->turn->arena, offer_at(self, launch, 0));
     refusal = launcher->settings->break_recheck
@@ -90,65 +100,92 @@ const char *launches_add(struct launches *self, const struct plan_launch *launch
     return NULL;
 }
 
-/* The most that EC2 may charge in place of the planned offer. When all within it are out of
- * capacity they are barred, and the next plan's margin starts from the next cheapest. */
-static int64_t price_ceiling(const struct launches *self, const struct plan_launch *launch)
+/* How far the margin may widen. Beyond that, the next plan will do better. */
+static int64_t widest_price(const struct launches *self, const struct plan_launch *launch)
 {
     const struct plan_offer *planned = offer_at(self, launch, 0);
     const int64_t on_demand = launch->on_demand_price_microusd_per_hour;
-    const double margin = (double)self->launcher->settings->spot_margin_percent / 100;
-    const double ceiling = MIN((double)planned->price_microusd_per_hour * (1 + margin), 1e15);
+    const int64_t price = planned->price_microusd_per_hour;
+    const int64_t widest = text_equal(planned->capacity_type, CAPACITY_SPOT) && on_demand > 0
+                               ? on_demand
+                               : MAX(offer_price_ceiling(self->launcher, planned), 2 * price);
 
-    return text_equal(planned->capacity_type, CAPACITY_SPOT) && on_demand > 0
-               ? MIN((int64_t)ceiling, on_demand)
-               : (int64_t)ceiling;
+    return self->leeway_microusd_per_hour < 0 || widest - price <= self->leeway_microusd_per_hour
+               ? widest
+               : price + self->leeway_microusd_per_hour;
 }
 
-/* The planned offer, and the others for which both the margin and the limits have room. */
-static struct plan_offer_list choose_offers(struct launches *self,
-                                            const struct accepted_launch *accepted)
+static int compare_prices(const void *left, const void *right)
+{
+    const struct plan_offer *a = left;
+    const struct plan_offer *b = right;
+    const int by_price = COMPARE(a->price_microusd_per_hour, b->price_microusd_per_hour);
+
+    return by_price ? by_price : strcmp(a->instance_type, b->instance_type);
+}
+
+/* Whether EC2 may give this in place of the planned offer. If so, `charged` grows to cover it. */
+static bool may_stand_in(struct launches *self, const struct accepted_launch *accepted,
+                         const struct plan_offer *offer, struct footprint *charged)
+{
+    const struct plan_offer *planned = offer_at(self, &accepted->launch, 0);
+    const struct footprint own = footprint_of_offer(self->turn->arena, offer);
+    const struct footprint larger = footprint_max(self->turn->arena, charged, &own);
+
+    if (self->only_planned_offers || !text_equal(offer->zone, planned->zone) ||
+        !text_equal(offer->capacity_type, planned->capacity_type) ||
+        !pool_allows(accepted->pool->pool, offer) ||
+        limits_refuse(self->limits, accepted->pool->pool, &larger))
+        return false;
+    *charged = larger;
+    return true;
+}
+
+static void choose_offers(struct launches *self, const struct accepted_launch *accepted,
+                          struct new_claim *claim)
 {
     struct arena *arena = self->turn->arena;
     const struct plan_launch *launch = &accepted->launch;
     const struct plan_offer *planned = offer_at(self, launch, 0);
-    const int64_t ceiling = price_ceiling(self, launch);
+    const int64_t widest = widest_price(self, launch);
+    const int64_t ceiling = MIN(offer_price_ceiling(self->launcher, planned), widest);
     struct footprint charged = footprint_of_offer(arena, planned);
-    struct plan_offer_list chosen = {0};
+    struct plan_offer_list reserve = {0};
 
-    LIST_PUSH(arena, chosen, *planned);
-    if (self->only_planned_offers)
-        return chosen;
+    LIST_PUSH(arena, claim->offers, *planned);
     limits_charge(self->limits, launch->pool, &charged, -1);
-    for (size_t i = 1; i < launch->offers.count && chosen.count < MOST_OFFERS; i++) {
+    for (size_t i = 1; i < launch->offers.count && i < MOST_OFFERS; i++) {
         const struct plan_offer *offer = offer_at(self, launch, i);
-        const struct footprint own = footprint_of_offer(arena, offer);
-        const struct footprint larger = footprint_max(arena, &charged, &own);
+        const bool at_once = offer->price_microusd_per_hour <= ceiling || i < launch->min_offers;
 
-        if ((offer->price_microusd_per_hour > ceiling && i >= launch->min_offers) ||
-            !text_equal(offer->zone, planned->zone) ||
-            !text_equal(offer->capacity_type, planned->capacity_type) ||
-            !pool_allows(accepted->pool->pool, offer) ||
-            limits_refuse(self->limits, accepted->pool->pool, &larger))
-            continue;
-        charged = larger;
-        LIST_PUSH(arena, chosen, *offer);
+        if ((at_once || offer->price_microusd_per_hour <= widest) &&
+            may_stand_in(self, accepted, offer, &charged))
+            LIST_PUSH(arena, *(at_once ? &claim->offers : &reserve), *offer);
     }
     limits_charge(self->limits, launch->pool, &charged, 1);
-    return chosen;
+
+    /* A replacement was worth making only at about the planned price. */
+    if (claim->replacement)
+        return;
+    LIST_SORT(reserve, compare_prices);
+    LIST_EACH(offer, reserve)
+        LIST_PUSH(arena, claim->offers, *offer);
+    claim->reserve_count = reserve.count;
 }
 
 void launches_create(struct launches *self, const char *replacement)
 {
     LIST_EACH(accepted, self->accepted) {
-        const struct new_claim claim = {
+        struct new_claim claim = {
             .name = accepted->launch.name,
             .pool = accepted->pool,
-            .offers = choose_offers(self, accepted),
+
             .requests = accepted->launch.requests,
             .promised = accepted->launch.promised,
             .replacement = replacement,
         };
 
+        choose_offers(self, accepted, &claim);
         admission_create_claim(self->launcher, new_claim_build(self->launcher, &claim, self->turn),
                                self->turn);
     }

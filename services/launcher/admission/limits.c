@@ -114,7 +114,7 @@ void limits_charge(struct limits *self, const char *pool_name, const struct foot
 struct limits *limits_measure(const struct launcher *self, struct arena *arena)
 {
     struct limits *limits = ARENA_NEW(arena, struct limits, 1);
-    const struct policy *caps = &self->settings->policy;
+    const struct policy *caps = &self->settings->supply.policy;
     const bool capped = caps->max_nodes || caps->max_price_microusd_per_hour;
 
     *limits = (struct limits){.arena = arena, .caps = caps};

@@ -11,10 +11,9 @@
 
 static void put_labels(struct arena *arena, struct doc *metadata, const struct new_claim *claim)
 {
-    struct doc *labels = doc_put_copy(arena, metadata, "labels", claim->offers.items->labels);
+    struct doc *labels =
+        doc_put_copy(arena, metadata, "labels", offer_claim_labels(arena, claim->offers.items));
 
-    doc_remove(labels, LABEL_REGISTERED);
-    doc_remove(labels, LABEL_INITIALIZED);
     doc_put_text(arena, labels, LABEL_NODE_POOL, claim->pool->ref.name);
 }
 
@@ -83,35 +82,13 @@ static void put_spec(struct arena *arena, struct doc *object, const struct new_c
         doc_put_copy(arena, doc_put_object(arena, spec, "resources"), "requests", claim->requests);
 }
 
-/* The merge patch that turns one set of labels into another. */
-static const struct doc *label_changes(struct arena *arena, const struct doc *from,
-                                       const struct doc *to)
-{
-    struct doc *changes = doc_new(arena, DOC_OBJECT);
-
-    DOC_EACH(label, from) {
-        if (!doc_get(to, label->key))
-            doc_put_null(arena, changes, label->key);
-    }
-    DOC_EACH(label, to) {
-        if (!text_equal(doc_text(doc_get(from, label->key)), doc_text(label)))
-            doc_put_text(arena, changes, label->key, doc_text(label));
-    }
-    return changes;
-}
-
 static void put_launch_record(struct launcher *self, struct doc *object,
                               const struct new_claim *claim, struct turn *turn)
 {
-    struct launch_record record = {0};
+    struct launch_record record =
+        launch_record_new(turn->arena, &claim->offers, claim->reserve_count);
     struct error err;
 
-    LIST_EACH(offer, claim->offers) {
-        struct plan_offer stored = *offer;
-
-        stored.labels = label_changes(turn->arena, claim->offers.items->labels, offer->labels);
-        LIST_PUSH(turn->arena, record.offers, stored);
-    }
     /* Without a request, the claim's owner tries again and reports what is wrong. */
     launch_record_prepare(self, object, &record, turn, &err);
     put_annotation(turn->arena, object, MARK_LAUNCH, launch_record_format(turn->arena, &record));

@@ -8,6 +8,7 @@ struct new_claim {
     const char *name;
     const struct view_object *pool;
     struct plan_offer_list offers; /* the planned one first */
+    size_t reserve_count;          /* the last so many are for when the others have no capacity */
     const struct doc *requests;
     const char *promised;    /* may be NULL */
     const char *replacement; /* may be NULL */

@@ -34,8 +34,8 @@ static const char *check_budget(struct wave *wave, const struct view_object *cla
     struct census *census = censuses_find(&wave->censuses, claim);
     const char *reason = wave->replacement.reason;
 
-    if (!census)
-        return "it has no pool";
+    if (!census || census->pool->pool->is_static)
+        return "its pool is not one that solvers plan for";
     const int64_t allowance =
         budget_allowance(wave->launcher, census, reason, wave->turn->now.unix_ms);
     if (allowance == 0)
@@ -201,8 +201,8 @@ const char *wave_admit(struct launcher *self, const struct plan_proposal *propos
 {
     if (proposal->replacements.count == 0 || !proposal->replacements.items->reason)
         return "it is empty";
-    if (replacements_move_pods(self->replacements))
-        return "another replacement is under way";
+    if (!replacements_may_move_pods(self->replacements, turn->now.ms))
+        return "another replacement is under way, or has just failed";
     struct wave wave = {
         .launcher = self,
         .turn = turn,
@@ -223,6 +223,10 @@ const char *wave_admit(struct launcher *self, const struct plan_proposal *propos
         return refusal;
     if (steering_is_on(self, turn) && replacement_moves_pods(&wave.replacement))
         fence_later_steps(&wave, proposal);
+    /* Whichever types EC2 picks, at least half of the saving is left. */
+    if (!text_equal(wave.replacement.reason, REASON_DRIFTED) && wave.replacement.added.count > 0)
+        wave.launches.leeway_microusd_per_hour = MAX(wave.replacement.saving_microusd_per_hour, 0) /
+                                                 2 / (int64_t)wave.replacement.added.count;
     launches_create(&wave.launches, replacement_format(turn->arena, &wave.replacement));
     replacement_begin(self, &wave.replacement, &wave.holds, turn);
     announce(&wave);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "kube/request.h"
+#include "launcher/claim/surge.h"
 #include "launcher/claim/visit.h"
 #include "launcher/disruption/blockers.h"
 #include "launcher/io/events.h"
@@ -38,7 +39,7 @@ static int wave_of(const struct view_pod *pod)
     const bool critical = text_equal(priority_class, "system-cluster-critical") ||
                           text_equal(priority_class, "system-node-critical");
 
-    return 2 * critical + pod->shape->node_bound;
+    return 2 * critical + text_equal(pod->record.owner_kind, "DaemonSet");
 }
 
 static struct call call_about(const struct drain *drain, const struct view_pod *pod,
@@ -62,7 +63,8 @@ static void evict(struct launcher *self, const struct drain *drain, const struct
     if (mark || calls_failures(self->calls, call.subject) > 3)
         events_warn(self->events, turn, drain->node->ref, "FailedDraining",
                     "waiting for pod %s: %s", pod->key, text_or(mark, "its eviction is refused"));
-    if (!mark && calls_try(self->calls, &call, kube_evict(turn->arena, pod->ref), turn))
+    if (!mark && !surge_advance(self, drain, pod, turn) &&
+        calls_try(self->calls, &call, kube_evict(turn->arena, pod->ref), turn))
         events_inform(self->events, turn, pod->ref, "Evicted", "node %s is being drained",
                       drain->node->ref.name);
 }

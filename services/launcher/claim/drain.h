@@ -11,6 +11,7 @@
 struct drain {
     const struct view_object *node;
     const char *claim_name; /* to visit as replies come; may be NULL */
+    int64_t began_unix_ms;  /* 0 when there is no time to wait for pods' successors */
     /* By then every pod is deleted, whatever protects it. 0 to wait for ever. */
     int64_t deadline_unix_ms;
 };

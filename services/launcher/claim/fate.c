@@ -3,13 +3,6 @@
 #include "launcher/claim/visit.h"
 #include "launcher/io/events.h"
 #include "model/marks.h"
-#include "model/read/read.h"
-
-static const char *doom_of(const struct visit *visit)
-{
-    const char *cause = object_annotation(visit->claim, MARK_DOOMED);
-    return cause ? cause : object_annotation(visit->node, MARK_DOOMED);
-}
 
 /* The condition is stored before the claim is deleted, so that the leader's breaker learns of it.
  */
@@ -24,8 +17,8 @@ static bool time_out(const struct visit *visit, const char *condition, int64_t s
                                        duration_format(turn->arena, limit_ms));
     struct edit claim = visit_edit_claim(visit);
 
-    events_warn(visit->launcher->events, turn, visit->claim->ref, "TimedOut", "%s", message);
-    edit_condition(&claim, condition, "False", "TimedOut", message);
+    events_warn(visit->launcher->events, turn, visit->claim->ref, REASON_TIMED_OUT, "%s", message);
+    edit_condition(&claim, condition, "False", REASON_TIMED_OUT, message);
     if (!edit_write(&claim, "time out"))
         claim_delete(visit, reason);
     return true;
@@ -54,11 +47,8 @@ static bool check_time_outs(const struct visit *visit)
 
 bool fate_check(const struct visit *visit)
 {
-    const char *doom = doom_of(visit);
-
-    if (doom) {
-        events_warn(visit->launcher->events, visit->turn, visit->claim->ref, "InstanceTerminating",
-                    "the cloud is taking the instance (%s); draining its node", doom);
+    if (object_annotation(visit->claim, MARK_DOOMED) ||
+        object_annotation(visit->node, MARK_DOOMED)) {
         claim_delete(visit, "interrupted");
         return true;
     }

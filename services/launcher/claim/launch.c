@@ -16,9 +16,13 @@
 #include "model/marks.h"
 #include "model/read/read.h"
 
+/* Choosing offerings goes through the whole catalog. */
+#define ADOPTION_PACE_MS (5 * SECOND_MS)
+
 /* A launch whose request is stored. */
 struct attempt {
     struct launch_record record;
+    struct plan_offer_list asked;
     struct ec2_fleet_request request;
 };
 
@@ -27,7 +31,10 @@ static bool attempt_read(const struct visit *visit, struct attempt *attempt)
     struct arena *arena = visit->turn->arena;
     struct error err;
 
-    return launch_record_read(arena, visit->claim, &attempt->record) && attempt->record.request &&
+    if (!launch_record_read(arena, visit->claim, &attempt->record))
+        return false;
+    attempt->asked = launch_record_asked(&attempt->record);
+    return attempt->record.request &&
            ec2_fleet_request_decode(arena, attempt->record.request, &attempt->request, &err);
 }
 
@@ -46,13 +53,17 @@ static const char *why_given(struct arena *arena, const struct launch_record *re
 
     if (given == planned)
         return "as planned";
+    if (record->asked_from > 0)
+        return arena_printf(arena,
+                            "the margin was widened, as %s and the types within it had no capacity",
+                            planned->instance_type);
     LIST_EACH(error, result->errors) {
         if (text_equal(error->instance_type, planned->instance_type))
             return arena_printf(arena, "%s was refused with %s", planned->instance_type,
                                 error->code);
     }
     return arena_printf(arena, "EC2 preferred it to %s, among %zu types that fit the same pods",
-                        planned->instance_type, record->offers.count);
+                        planned->instance_type, record->asked_to);
 }
 
 static void note_instance(const struct visit *visit, const struct launch_record *record,
@@ -139,7 +150,7 @@ static void take_failure(const struct visit *visit, const struct attempt *attemp
     if (err->kind == ERROR_NOT_FOUND)
         node_classes_note_result(visit->launcher->classes, &attempt->request, NULL, visit->turn);
     if (err->kind == ERROR_NO_CAPACITY)
-        shortage_bar_offers(visit, &attempt->record.offers, "InsufficientInstanceCapacity");
+        shortage_bar_offers(visit, &attempt->asked, "InsufficientInstanceCapacity");
 
     if (err->kind == ERROR_DENIED)
         show_trouble(visit, "Unauthorized", err->text);
@@ -162,7 +173,7 @@ static bool read_fleet(struct launcher *self, const struct call *call,
         return false;
     }
     node_classes_note_result(self->classes, &attempt.request, &result, turn);
-    shortage_bar_errors(&visit, &attempt.record.offers, &result);
+    shortage_bar_errors(&visit, &attempt.asked, &result);
     if (result.instances.count == 0)
         return take_errors(&visit, &attempt, &result, err);
     note_instance(&visit, &attempt.record, &result);
@@ -242,7 +253,10 @@ static void drop_request(const struct visit *visit, struct launch_record *record
     const struct doc *shown = object_condition(visit->claim->doc, CONDITION_LAUNCHED);
 
     if (visit->memory->failure_is_shortage) {
-        give_up_for_shortage(visit, failure);
+        if (launch_record_widen(visit->launcher, record))
+            store_record(visit, record);
+        else
+            give_up_for_shortage(visit, failure);
     } else if (!text_equal(doc_text_at(shown, "message"), failure)) {
         events_warn(visit->launcher->events, visit->turn, visit->claim->ref, "LaunchFailed", "%s",
                     failure);
@@ -269,6 +283,17 @@ static void prepare_request(const struct visit *visit, struct launch_record *rec
     }
 }
 
+static void adopt(const struct visit *visit)
+{
+    struct error err;
+
+    if (visit->turn->now.ms < visit->memory->adopt_at_ms)
+        return;
+    visit->memory->adopt_at_ms = visit->turn->now.ms + ADOPTION_PACE_MS;
+    if (!adoption_give_record(visit, &err))
+        show_trouble(visit, "NoCompatibleInstanceTypes", err.text);
+}
+
 static void pursue_instance(const struct visit *visit)
 {
     struct attempt attempt;
@@ -284,9 +309,11 @@ static void pursue_instance(const struct visit *visit)
             ask_ec2(visit, &attempt, refused);
     } else if (attempt.record.offers.count > 0 && !attempt.record.request) {
         prepare_request(visit, &attempt.record);
+    } else if (object_annotation(visit->claim, MARK_LAUNCH)) {
+        /* It may hold a request that was sent, so it is not written over. */
+        show_trouble(visit, "UnreadableRecord", MARK_LAUNCH " cannot be read");
     } else {
-        show_trouble(visit, "NoLaunchRecord",
-                     "the claim has no readable " MARK_LAUNCH "; only a plan makes one");
+        adopt(visit);
     }
 }
 

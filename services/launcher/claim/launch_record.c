@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "document/json.h"
+#include "launcher/admission/offers.h"
 #include "launcher/claim/instance.h"
 #include "launcher/io/object.h"
 #include "model/marks.h"
@@ -58,6 +59,46 @@ struct plan_offer claim_offer(struct arena *arena, const struct view_object *cla
     return offer_read(given ? given : object_annotation_json(arena, claim, MARK_PLANNED));
 }
 
+/* The merge patch that turns one set of labels into another. */
+static const struct doc *label_changes(struct arena *arena, const struct doc *from,
+                                       const struct doc *to)
+{
+    struct doc *changes = doc_new(arena, DOC_OBJECT);
+
+    DOC_EACH(label, from) {
+        if (!doc_get(to, label->key))
+            doc_put_null(arena, changes, label->key);
+    }
+    DOC_EACH(label, to) {
+        if (!text_equal(doc_text(doc_get(from, label->key)), doc_text(label)))
+            doc_put_text(arena, changes, label->key, doc_text(label));
+    }
+    return changes;
+}
+
+struct launch_record launch_record_new(struct arena *arena, const struct plan_offer_list *offers,
+                                       size_t reserve_count)
+{
+    struct launch_record record = {.asked_to = offers->count - reserve_count};
+
+    LIST_EACH(offer, *offers) {
+        struct plan_offer stored = *offer;
+
+        stored.labels = label_changes(arena, offers->items->labels, offer->labels);
+        LIST_PUSH(arena, record.offers, stored);
+    }
+    return record;
+}
+
+struct doc *offer_claim_labels(struct arena *arena, const struct plan_offer *offer)
+{
+    struct doc *labels = doc_copy(arena, offer->labels);
+
+    doc_remove(labels, LABEL_REGISTERED);
+    doc_remove(labels, LABEL_INITIALIZED);
+    return labels;
+}
+
 const char *launch_record_format(struct arena *arena, const struct launch_record *record)
 {
     struct doc *value = annotation_json_new(arena);
@@ -70,6 +111,8 @@ const char *launch_record_format(struct arena *arena, const struct launch_record
         if (offer->labels)
             doc_put_copy(arena, described, "labels", offer->labels);
     }
+    doc_put_int(arena, value, "askedFrom", (int64_t)record->asked_from);
+    doc_put_int(arena, value, "askedTo", (int64_t)record->asked_to);
     if (record->request)
         doc_put_text(arena, value, "request", record->request);
     return json_text(arena, value);
@@ -87,7 +130,32 @@ bool launch_record_read(struct arena *arena, const struct view_object *claim,
         if (offer.instance_type && offer.zone && offer.capacity_type)
             LIST_PUSH(arena, record->offers, offer);
     }
-    return record->offers.count > 0;
+    record->asked_from = (size_t)doc_int_at(value, "askedFrom", 0);
+    record->asked_to = (size_t)doc_int_at(value, "askedTo", 0);
+    if (record->asked_from < record->asked_to && record->asked_to <= record->offers.count)
+        return true;
+    *record = (struct launch_record){0};
+    return false;
+}
+
+struct plan_offer_list launch_record_asked(const struct launch_record *record)
+{
+    return (struct plan_offer_list){.items = record->offers.items + record->asked_from,
+                                    .count = record->asked_to - record->asked_from};
+}
+
+bool launch_record_widen(const struct launcher *self, struct launch_record *record)
+{
+    if (record->asked_to == record->offers.count)
+        return false;
+    record->asked_from = record->asked_to++;
+    const int64_t ceiling = offer_price_ceiling(self, &record->offers.items[record->asked_from]);
+
+    while (record->asked_to < record->offers.count &&
+           record->offers.items[record->asked_to].price_microusd_per_hour <= ceiling)
+        record->asked_to++;
+    record->request = NULL;
+    return true;
 }
 
 const struct plan_offer *launch_record_find(const struct launch_record *record,
@@ -121,7 +189,7 @@ static struct launch_order order_for(struct launcher *self, const struct claim_r
     const struct labels *labels = &claim->meta.labels;
     struct launch_order order = {
         .class_name = claim->node_class_name,
-        .pool_name = labels_get(labels, LABEL_NODE_POOL),
+        .pool_name = text_or(labels_get(labels, LABEL_NODE_POOL), ""),
         .capacity_type = capacity_type,
         .dedicated = text_equal(labels_get(labels, LABEL_INSTANCE_TENANCY), "dedicated"),
     };
@@ -169,7 +237,8 @@ enum launch_readiness launch_record_prepare(struct launcher *self, const struct 
     if (!read_claim(arena, claim, &read, err))
         return LAUNCH_FAILED;
     struct launch_order order = order_for(self, &read, record->offers.items->capacity_type, arena);
-    LIST_EACH(offer, record->offers)
+    const struct plan_offer_list asked = launch_record_asked(record);
+    LIST_EACH(offer, asked)
         add_choice(self, &read, offer, &order, arena);
     if (order.choices.count == 0)
         return LAUNCH_PENDING; /* the catalog has yet to come */

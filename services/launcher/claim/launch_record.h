@@ -13,13 +13,24 @@
 struct launch_record {
     /* The first is the planned one. The labels of each are a merge patch on the claim's. */
     struct plan_offer_list offers;
+    /* EC2 is asked for those from `asked_from` up to `asked_to`. Those before had no capacity, and
+     * those after are beyond the margin. */
+    size_t asked_from;
+    size_t asked_to;
     const char *request; /* as ec2_fleet_request_encode gives it; NULL until there is one */
 };
 
+/* From offers with all their labels: the planned one, the others within the margin, and then
+ * `reserve_count` more, cheapest first. */
+struct launch_record launch_record_new(struct arena *arena, const struct plan_offer_list *offers,
+                                       size_t reserve_count);
 const char *launch_record_format(struct arena *arena, const struct launch_record *record);
 MUST_USE bool launch_record_read(struct arena *arena, const struct view_object *claim,
                                  struct launch_record *record);
 
+struct plan_offer_list launch_record_asked(const struct launch_record *record);
+/* Moves on to the next cheapest offers, and drops the request. False if there are none. */
+bool launch_record_widen(const struct launcher *self, struct launch_record *record);
 /* NULL when there is none of that type. */
 const struct plan_offer *launch_record_find(const struct launch_record *record,
                                             const char *instance_type);
@@ -35,3 +46,5 @@ struct doc *offer_describe(struct arena *arena, const struct plan_offer *offer);
 struct plan_offer offer_read(const struct doc *described);
 /* What was given, or else what was planned; zeroed for a claim that has neither. */
 struct plan_offer claim_offer(struct arena *arena, const struct view_object *claim);
+/* The offer's labels, without those that only its node gets. */
+struct doc *offer_claim_labels(struct arena *arena, const struct plan_offer *offer);

@@ -3,6 +3,7 @@
 #include "launcher/claim/drain.h"
 #include "launcher/claim/instance.h"
 #include "launcher/io/events.h"
+#include "model/marks.h"
 
 #define CONDITION_DRAINED "Drained"
 #define CONDITION_VOLUMES_DETACHED "VolumesDetached"
@@ -24,8 +25,11 @@ static const struct metric lifetime_seconds = {"karpenter_nodes_lifetime_duratio
 static int64_t deadline_of(const struct visit *visit)
 {
     const int64_t stored = object_annotation_unix_ms(visit->claim, ANNOTATION_TERMINATION_TIME);
+    const int64_t doomed_unix_ms = object_annotation_unix_ms(visit->claim, MARK_DOOMED_AT);
     const struct claim_record *claim = visit->claim->claim;
 
+    if (doomed_unix_ms && doomed_unix_ms <= visit->turn->now.unix_ms)
+        return doomed_unix_ms; /* the pods are dead or dying, so no budget protects anything */
     if (stored || !claim || claim->termination_grace_ms == DURATION_NEVER)
         return stored;
     return object_deleted_unix_ms(visit->claim) + claim->termination_grace_ms;
@@ -34,7 +38,8 @@ static int64_t deadline_of(const struct visit *visit)
 /* Returns whether the instance may be terminated. */
 static bool drain_node(const struct visit *visit, struct edit *claim)
 {
-    const struct drain drain = {visit->node, visit->claim->ref.name, deadline_of(visit)};
+    const struct drain drain = {visit->node, visit->claim->ref.name,
+                                object_deleted_unix_ms(visit->claim), deadline_of(visit)};
     const enum drain_stage stage = drain_advance(visit->launcher, &drain, visit->turn);
     /* A pod that was bound just before the taint needs a moment to appear in the view. */
     const bool too_soon = visit->turn->now.unix_ms < object_deleted_unix_ms(visit->claim) +

@@ -1,9 +1,11 @@
 /* What a running node needs now and then. */
+#include "aws/ec2_instances.h"
 #include "base/timestamp.h"
 #include "launcher/claim/visit.h"
 #include "model/marks.h"
 #include "model/names.h"
 
+#define ANNOTATION_TAGGED DOMAIN_KARPENTER_AWS "tagged"
 #define POD_EVENT_PACE_MS (10 * SECOND_MS)
 
 /* A disruption that was given up, here or by Karpenter before a takeover, leaves its marks. */
@@ -35,7 +37,58 @@ static bool record_pod_event(const struct visit *visit)
     return true;
 }
 
+static bool read_tagging(struct launcher *self, const struct call *call,
+                         const struct http_reply *reply, struct turn *turn, struct error *err)
+{
+    const bool tagged = aws_read_done(reply, "CreateTags", err);
+    struct visit visit;
+
+    /* A name is a convenience, so a refusal is logged once and left at that. */
+    if ((tagged || err->kind == ERROR_DENIED || err->kind == ERROR_INVALID) &&
+        visit_resume(self, call, turn, &visit))
+        visit.memory->tagged = true;
+    return tagged;
+}
+
+static bool class_names_instances(const struct visit *visit)
+{
+    const struct view_object *node_class =
+        view_find(visit->launcher->view, KUBE_NODE_CLASS,
+                  doc_text_at(visit->claim->doc, "spec.nodeClassRef.name"));
+
+    return node_class && doc_at(node_class->doc, "spec.tags.Name");
+}
+
+/* Only an instance that Stowage launched: any other may not be this cluster's. */
+static bool name_instance(const struct visit *visit)
+{
+    struct arena *arena = visit->turn->arena;
+    const char *id = claim_instance_id(visit->claim);
+    struct edit claim = visit_edit_claim(visit);
+    struct labels tags = {0};
+
+    if (!id || object_annotation(visit->claim, ANNOTATION_TAGGED) ||
+        !object_annotation(visit->claim, MARK_GIVEN) ||
+        object_annotation(visit->claim, MARK_PROMISED))
+        return false;
+    if (visit->memory->tagged || class_names_instances(visit)) {
+        edit_annotation(&claim, ANNOTATION_TAGGED, "true");
+        return edit_write(&claim, "note the tags of");
+    }
+    const struct call call = {
+        .subject = arena_printf(arena, "tag/%s", id),
+        .what = arena_printf(arena, "name instance %s", id),
+        .claim = visit->claim->ref.name,
+        .read = read_tagging,
+    };
+
+    labels_set(arena, &tags, "Name", visit->node->ref.name);
+    calls_try(visit->launcher->calls, &call, ec2_create_tags(arena, id, &tags), visit->turn);
+    return true;
+}
+
 bool upkeep_advance(const struct visit *visit)
 {
-    return visit->node && (clear_abandoned_disruption(visit) || record_pod_event(visit));
+    return visit->node &&
+           (clear_abandoned_disruption(visit) || record_pod_event(visit) || name_instance(visit));
 }

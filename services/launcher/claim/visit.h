@@ -24,6 +24,7 @@ struct claim_memory {
     char *failed_token; /* CreateFleet gave no instance under it */
     char *failure;      /* and said this */
     int64_t failed_ms;
+    int64_t adopt_at_ms;
     bool failure_is_shortage;
     bool failure_confirmed; /* nor does EC2 list an instance for the claim */
 
@@ -37,6 +38,12 @@ struct claim_memory {
     int64_t tainted_since_unix_ms; /* since when the view has shown the disrupted taint; or 0 */
     bool deletion_asked;
     bool end_observed;
+    bool tagged;
+
+    /* For the breakers. */
+    bool seen_starting;
+    bool seen_promised;
+    bool outcome_counted;
 };
 
 struct visit {
@@ -87,6 +94,8 @@ bool initialization_advance(const struct visit *visit);
 bool hold_advance(const struct visit *visit);
 bool upkeep_advance(const struct visit *visit);
 
+/* Chooses offerings for a claim that came from no plan. */
+MUST_USE bool adoption_give_record(const struct visit *visit, struct error *err);
 /* Who should own a claim of this name. */
 const char *ownership_choose(const struct launcher *self, const char *claim_name,
                              const struct turn *turn);

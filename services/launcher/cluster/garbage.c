@@ -198,6 +198,7 @@ static void on_page(void *context, const struct event *event, struct turn *turn)
     listing_release(&garbage->complete);
     garbage->complete = *growing;
     *growing = (struct listing){0};
+    launcher_sweep_by(self, turn->now.ms); /* for drift */
     if (launcher_leads(self, turn))
         collect(self, turn);
     else

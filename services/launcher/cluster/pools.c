@@ -1,12 +1,14 @@
 #include "launcher/cluster/pools.h"
 
 #include "base/text.h"
+#include "launcher/admission/breakers.h"
 #include "launcher/admission/limits.h"
 #include "launcher/disruption/pool_hash.h"
 #include "launcher/io/edit.h"
 #include "launcher/io/events.h"
 #include "model/marks.h"
 #include "model/read/read.h"
+#include "view/offer.h"
 
 #define CONDITION_VALIDATED "ValidationSucceeded"
 #define CONDITION_CLASS_READY "NodeClassReady"
@@ -55,13 +57,20 @@ static struct verdict judge_class(const struct launcher *self, const struct node
 static void show_readiness(struct edit *edit)
 {
     const struct node_pool *pool = edit->object->pool;
+    const char *paused = breakers_report(edit);
     const struct verdict class = judge_class(edit->launcher, pool, edit->turn->arena);
     const struct view_object *node_class =
         view_find(edit->launcher->view, KUBE_NODE_CLASS, pool->node_class_name);
 
     edit_condition(edit, CONDITION_VALIDATED, "True", NULL, NULL);
     edit_condition(edit, CONDITION_CLASS_READY, class.status, class.reason, class.message);
-    edit_condition(edit, CONDITION_READY, class.status, class.reason, class.message);
+    if (paused) {
+        edit_condition(edit, CONDITION_READY, "False", "LaunchesPaused", paused);
+        events_warn(edit->launcher->events, edit->turn, edit->object->ref, "LaunchesPaused", "%s",
+                    paused);
+    } else {
+        edit_condition(edit, CONDITION_READY, class.status, class.reason, class.message);
+    }
     if (node_class)
         edit_status_int(edit, "nodeClassObservedGeneration",
                         doc_int_at(node_class->doc, "metadata.generation", 0));
@@ -83,7 +92,6 @@ static void show_usage(struct edit *edit, const struct census *census)
     struct arena *arena = edit->turn->arena;
     const char *name = edit->object->ref.name;
     struct footprint total = {0};
-    struct doc *resources = doc_new(arena, DOC_OBJECT);
 
     resources_set(arena, &total.resources, RESOURCE_NODES, 0);
     LIST_EACH(claim, census->claims) {
@@ -92,10 +100,7 @@ static void show_usage(struct edit *edit, const struct census *census)
         resources_add(arena, &total.resources, &one.resources, 1);
         total.price_microusd_per_hour += one.price_microusd_per_hour;
     }
-    LIST_EACH(resource, total.resources)
-        doc_put_text(arena, resources, resource->name,
-                     resource_quantity(arena, resource->name, resource->amount));
-    edit_status(edit, "resources", resources);
+    edit_status(edit, "resources", resource_list_of(arena, &total.resources));
     edit_status_int(edit, "nodes", (int64_t)census->claims.count);
 
     report_resources(edit->turn, &usage, name, &total.resources);

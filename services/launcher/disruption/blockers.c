@@ -1,6 +1,7 @@
 #include "launcher/disruption/blockers.h"
 
 #include "base/text.h"
+#include "launcher/claim/surge.h"
 #include "launcher/disruption/budget.h"
 #include "launcher/disruption/replacement.h"
 #include "model/marks.h"
@@ -10,7 +11,7 @@
 /* Cluster Autoscaler's safe-to-evict only keeps a node from being chosen. */
 const char *pod_refuses_drain(const struct view_pod *pod, int64_t now_unix_ms)
 {
-    return doc_get(doc_at(pod->shape->doc, "metadata.annotations"), ANNOTATION_DO_NOT_DISRUPT)
+    return pod_annotation(pod, ANNOTATION_DO_NOT_DISRUPT)
                ? pod_pinned_by_mark(&pod->record, now_unix_ms)
                : NULL;
 }
@@ -49,7 +50,8 @@ const char *node_blocker(const struct visit *visit, const char *reason, bool wit
     VIEW_EACH_ON_NODE(pod, visit->launcher->view, visit->node->ref.name)
     {
         blocker = pod_pinned_by_mark(&pod->record, visit->turn->now.unix_ms);
-        if (!blocker && with_pod_budgets && pod_needs_room(pod) && pod->running)
+        if (!blocker && with_pod_budgets && pod_needs_room(pod) && pod->running &&
+            !surge_applies(visit->launcher, pod, visit->turn->arena))
             blocker = pod_budget_blocker(visit, pod);
         if (blocker)
             return arena_printf(visit->turn->arena, "pod %s: %s", pod->key, blocker);

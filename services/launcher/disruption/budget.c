@@ -60,15 +60,18 @@ static bool is_in_force(const struct launcher *self, const struct node_pool *poo
                         const struct pool_budget *budget, int64_t now_unix_ms, bool *in_force,
                         struct error *err)
 {
+    const char *zone_name = labels_get(&pool->meta.annotations, MARK_TIME_ZONE);
+    struct time_zone zone;
     struct cron cron;
 
-    (void)self, (void)pool;
     *in_force = !budget->schedule;
     if (!budget->schedule)
         return true;
     if (!cron_parse(budget->schedule, &cron, err))
         return error_wrap(err, "schedule \"%s\"", budget->schedule);
-    *in_force = cron_fired_within(&cron, now_unix_ms, budget->duration_ms);
+    if (!time_zones_find(&self->settings->time_zones, zone_name, &zone, err))
+        return error_wrap(err, MARK_TIME_ZONE);
+    *in_force = cron_fired_within(&cron, &zone, now_unix_ms, budget->duration_ms);
     return true;
 }
 

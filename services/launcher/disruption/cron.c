@@ -140,13 +140,14 @@ static bool matches_hour(const struct cron *cron, const struct tm *time)
            (cron->any_day || cron->any_weekday ? day && weekday : day || weekday);
 }
 
-bool cron_fired_within(const struct cron *cron, int64_t now_unix_ms, int64_t duration_ms)
+bool cron_fired_within(const struct cron *cron, const struct time_zone *zone, int64_t now_unix_ms,
+                       int64_t duration_ms)
 {
     const int64_t after_unix_ms = now_unix_ms - MIN(duration_ms, LONGEST_WINDOW_MS);
     int64_t at_unix_ms = now_unix_ms - now_unix_ms % MINUTE_MS;
 
     while (at_unix_ms > after_unix_ms) {
-        const time_t seconds = at_unix_ms / SECOND_MS;
+        const time_t seconds = (at_unix_ms + time_zone_offset_ms(zone, at_unix_ms)) / SECOND_MS;
         struct tm time;
 
         gmtime_r(&seconds, &time);

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "launcher/disruption/time_zone.h"
 
 struct cron {
     uint64_t minutes, hours, days, months, weekdays; /* a bit for each value */
@@ -17,4 +17,5 @@ struct cron {
 MUST_USE bool cron_parse(const char *text, struct cron *cron, struct error *err);
 
 /* Whether it fired in the `duration_ms` up to and including `now_unix_ms`. */
-bool cron_fired_within(const struct cron *cron, int64_t now_unix_ms, int64_t duration_ms);
+bool cron_fired_within(const struct cron *cron, const struct time_zone *zone, int64_t now_unix_ms,
+                       int64_t duration_ms);

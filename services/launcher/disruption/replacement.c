@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "launcher/admission/admission.h"
+#include "launcher/admission/breakers.h"
 #include "launcher/disruption/blockers.h"
 #include "launcher/disruption/budget.h"
 #include "launcher/io/events.h"
@@ -32,6 +33,8 @@ struct marking {
 struct replacements {
     struct map markings; /* by claim name */
     int64_t rolled_back_until_ms;
+    int64_t paused_until_ms;
+    int wasted; /* rollbacks in a row that had bought nodes */
     size_t count;
     bool move_pods;
 };
@@ -157,6 +160,11 @@ static bool goes(const struct work *work, const struct visit *member)
     return replacement_removes(&work->record, member->claim->ref.name);
 }
 
+static bool is_late(const struct work *work)
+{
+    return work->turn->now.unix_ms >= work->record.deadline_unix_ms;
+}
+
 struct progress {
     size_t waiting;  /* old claims not yet deleted */
     size_t draining; /* deleted, and still there */
@@ -194,31 +202,62 @@ static void unmark(const struct visit *member)
     edit_write(&claim, "end the replacement of");
 }
 
-/* The old nodes are released first: while they are leaving, their pods need the new ones. */
-static void roll_back(const struct work *work, const char *why)
+static bool is_added(const struct work *work, const struct visit *member)
+{
+    return strings_contain(&work->record.added, member->claim->ref.name);
+}
+
+static void note_rollback(const struct work *work)
 {
     struct replacements *self = work->launcher->replacements;
-    bool old_are_released = true;
+    struct turn *turn = work->turn;
+    const int64_t longest_ms = work->launcher->settings->breaker_pause_ms * 12;
+    const bool is_new = !replacements_rolled_back(self, turn->now.ms);
+    bool bought = false;
 
-    if (!replacements_rolled_back(self, work->turn->now.ms))
-        turn_metric(work->turn, &failures_total, 1, TAGS("reason", work->record.reason));
-    self->rolled_back_until_ms = work->turn->now.ms + QUIET_AFTER_ROLLBACK_MS;
+    self->rolled_back_until_ms = turn->now.ms + QUIET_AFTER_ROLLBACK_MS;
+    if (!is_new)
+        return;
+    turn_metric(turn, &failures_total, 1, TAGS("reason", work->record.reason));
+    LIST_EACH(member, work->members)
+        bought |= is_added(work, member) && object_is(member->claim, CONDITION_LAUNCHED);
+    if (bought)
+        self->paused_until_ms = turn->now.ms + random_backoff_ms(turn->random, ++self->wasted,
+                                                                 longest_ms / 64, longest_ms);
+}
+
+/* Returns whether any is still marked. */
+static bool release_old(const struct work *work, const char *why)
+{
+    bool marked = false;
+
     LIST_EACH(member, work->members) {
         if (!goes(work, member) || claim_is_going(member))
             continue;
         events_warn(work->launcher->events, work->turn, member->claim->ref, "DisruptionBlocked",
                     "replacement %s is rolled back: %s", work->record.id, why);
         unmark(member);
-        old_are_released = false;
+        marked = true;
     }
+    return marked;
+}
+
+/* The old nodes are released first: while they are leaving, their pods need the new ones. A new
+ * node that is ready may take pods at any moment, so it is left to go as any empty node would. */
+static void roll_back(const struct work *work, const char *why)
+{
+    note_rollback(work);
     LIST_EACH(member, work->members) {
-        if (!old_are_released)
-            return;
-        const bool useless = strings_contain(&work->record.added, member->claim->ref.name) &&
-                             !progress_of(work).draining && !claim_is_going(member) &&
-                             node_workload_count(work->launcher->view, member->node) == 0 &&
-                             !object_is(member->claim, CONDITION_INITIALIZED);
-        if (useless)
+        if (is_late(work) && is_added(work, member) &&
+            !object_is(member->claim, CONDITION_INITIALIZED))
+            breakers_count_failure(member);
+    }
+    if (release_old(work, why))
+        return;
+    LIST_EACH(member, work->members) {
+        if (is_added(work, member) && !claim_is_going(member) &&
+            !object_is(member->claim, CONDITION_INITIALIZED) &&
+            node_workload_count(work->launcher->view, member->node) == 0)
             claim_delete(member, "replacement_failed");
         else
             unmark(member);
@@ -311,7 +350,7 @@ static void delete_old(const struct work *work, const struct censuses *censuses)
 static const char *carry_on(const struct work *work, struct progress progress,
                             const struct censuses *censuses)
 {
-    const bool late = work->turn->now.unix_ms >= work->record.deadline_unix_ms;
+    const bool late = is_late(work);
     bool ready;
     const char *trouble = check_added(work, &ready);
 
@@ -335,7 +374,7 @@ static void advance(const struct work *work, const struct censuses *censuses)
     if (is_being_marked(work))
         return;
     const struct progress progress = progress_of(work);
-    const bool late = work->turn->now.unix_ms >= work->record.deadline_unix_ms;
+    const bool late = is_late(work);
 
     if (progress.waiting > 0 || progress.unmarked) {
         const char *trouble = carry_on(work, progress, censuses);
@@ -343,6 +382,8 @@ static void advance(const struct work *work, const struct censuses *censuses)
         if (trouble)
             roll_back(work, trouble);
     } else if (progress.draining == 0 || late) {
+        if (work->record.added.count > 0)
+            work->launcher->replacements->wasted = 0;
         LIST_EACH(member, work->members)
             unmark(member);
     }
@@ -399,9 +440,9 @@ bool replacements_are_active(const struct replacements *self)
     return self->count > 0 || self->markings.count > 0;
 }
 
-bool replacements_move_pods(const struct replacements *self)
+bool replacements_may_move_pods(const struct replacements *self, int64_t now_ms)
 {
-    return self->move_pods;
+    return !self->move_pods && now_ms >= self->paused_until_ms;
 }
 
 bool replacements_reserve(const struct replacements *self, const char *claim_name)

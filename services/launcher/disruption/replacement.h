@@ -26,7 +26,8 @@ void replacements_advance(struct launcher *self, struct turn *turn);
 
 /* These are as of the last advance. */
 bool replacements_are_active(const struct replacements *self);
-bool replacements_move_pods(const struct replacements *self);
+/* Only one at a time moves pods, and one that bought nodes in vain is followed by a pause. */
+bool replacements_may_move_pods(const struct replacements *self, int64_t now_ms);
 /* Whether a replacement about to be marked has the claim. */
 bool replacements_reserve(const struct replacements *self, const char *claim_name);
 /* Whether one was given up so lately that a plan may still count on it. */

@@ -94,6 +94,11 @@ bool node_has_taint(const struct view_object *node, const char *key)
     return false;
 }
 
+const char *pod_annotation(const struct view_pod *pod, const char *key)
+{
+    return doc_text(doc_get(doc_at(pod->shape->doc, "metadata.annotations"), key));
+}
+
 bool pod_needs_room(const struct view_pod *pod)
 {
     return !pod->shape->node_bound && !pod->deletion_unix_ms;

@@ -8,6 +8,7 @@
 #define CONDITION_REGISTERED "Registered"
 #define CONDITION_INITIALIZED "Initialized"
 #define CONDITION_DISRUPTION_REASON "DisruptionReason"
+#define REASON_TIMED_OUT "TimedOut"
 
 const char *object_label(const struct view_object *object, const char *key);
 const char *object_annotation(const struct view_object *object, const char *key);
@@ -31,6 +32,8 @@ bool object_is(const struct view_object *object, const char *condition);
 bool object_has_finalizer(const struct view_object *object, const char *finalizer);
 bool node_has_taint(const struct view_object *node, const char *key);
 
+/* Only those that the view keeps. */
+const char *pod_annotation(const struct view_pod *pod, const char *key);
 /* Whether a pod on the node would have to run elsewhere if the node went. */
 bool pod_needs_room(const struct view_pod *pod);
 /* How many such pods the node has. */

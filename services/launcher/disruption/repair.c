@@ -1,0 +1,79 @@
+#include "launcher/disruption/repair.h"
+
+#include "base/timestamp.h"
+#include "launcher/claim/drain.h"
+#include "launcher/claim/visit.h"
+#include "launcher/io/events.h"
+#include "model/read/read.h"
+
+#define MOST_UNHEALTHY ((struct portion){.amount = 20, .percent = true})
+
+struct symptom {
+    const char *condition;
+    const char *status;
+    int64_t patience_ms;
+};
+
+/* All but Ready are reported by EKS's node monitoring agent. */
+static const struct symptom symptoms[] = {
+    {"AcceleratedHardwareReady", "False", 10 * MINUTE_MS},
+    {CONDITION_READY, "False", 30 * MINUTE_MS},
+    {CONDITION_READY, "Unknown", 30 * MINUTE_MS},
+    {"StorageReady", "False", 30 * MINUTE_MS},
+    {"NetworkingReady", "False", 30 * MINUTE_MS},
+    {"KernelReady", "False", 30 * MINUTE_MS},
+    {"ContainerRuntimeReady", "False", 30 * MINUTE_MS},
+};
+
+/* The first that the node shows and has shown for long enough by `unix_ms`, or NULL. */
+static const struct symptom *symptom_of(const struct view_object *node, int64_t unix_ms)
+{
+    for (size_t i = 0; node && i < ARRAY_COUNT(symptoms); i++) {
+        const struct symptom *symptom = &symptoms[i];
+        const int64_t since_unix_ms = object_condition_unix_ms(node, symptom->condition);
+
+        if (since_unix_ms && object_condition_is(node->doc, symptom->condition, symptom->status) &&
+            since_unix_ms + symptom->patience_ms <= unix_ms)
+            return symptom;
+    }
+    return NULL;
+}
+
+static void repair(const struct visit *visit, const struct symptom *symptom)
+{
+    struct edit claim = visit_edit_claim(visit);
+    struct turn *turn = visit->turn;
+
+    if (!object_annotation(visit->claim, ANNOTATION_TERMINATION_TIME))
+        edit_annotation(&claim, ANNOTATION_TERMINATION_TIME,
+                        timestamp_format(turn->arena, turn->now.unix_ms));
+    if (!edit_write(&claim, "set the deadline of") && !object_is_deleting(visit->claim) &&
+        claim_delete(visit, "unhealthy"))
+        events_warn(visit->launcher->events, turn, visit->claim->ref, "NodeRepair",
+                    "its node's %s has been %s for %s", symptom->condition, symptom->status,
+                    duration_format(turn->arena, symptom->patience_ms));
+}
+
+static void repair_pool(struct launcher *self, const struct census *census, struct turn *turn)
+{
+    int64_t unhealthy = 0;
+
+    LIST_EACH(claim, census->claims)
+        unhealthy += symptom_of(view_node_of_claim(self->view, *claim), INT64_MAX) != NULL;
+    LIST_EACH(claim, census->claims) {
+        const struct visit visit = visit_begin(self, *claim, turn);
+        const struct symptom *symptom = symptom_of(visit.node, turn->now.unix_ms);
+
+        if (symptom && unhealthy > portion_of(MOST_UNHEALTHY, (int64_t)census->claims.count))
+            events_warn(self->events, turn, (*claim)->ref, "NodeRepairBlocked",
+                        "more than a fifth of pool %s is unhealthy", census->pool->ref.name);
+        else if (symptom)
+            repair(&visit, symptom);
+    }
+}
+
+void repair_nodes(struct launcher *self, const struct censuses *censuses, struct turn *turn)
+{
+    LIST_EACH(census, *censuses)
+        repair_pool(self, census, turn);
+}

@@ -1,0 +1,315 @@
+#include "model/marks.h"
+#include "model/names.h"
+#include "model/read/read.h"
+#include "world.h"
+
+#define DO_NOT_DISRUPT "{metadata: {annotations: {" ANNOTATION_DO_NOT_DISRUPT ": 'true'}}}"
+
+/* Claims default-1 and default-2, with three pods each. */
+static void start_with_two_nodes(struct world *world)
+{
+    world->settings.confirm_ms = 2000;
+    world->settings.min_drain_ms = 0;
+    world->settings.instance_poll_ms = 1000;
+    world->settings.lease_ms = 2000;
+    world_start(world);
+    world_grow(world, "r5.xlarge", "web", 3);
+    world_grow(world, "r5.xlarge", "web", 3);
+}
+
+static const char *propose_replacement(struct world *world, const char *removed, int pods)
+{
+    struct plan_proposal proposal = world_proposal(world);
+    struct plan_step step = world_step(world, "Underutilized", removed);
+    const struct plan_launch launch = world_launch(world, &proposal, "c5.2xlarge", "web", pods);
+
+    LIST_PUSH(&world->arena, step.launches, launch);
+    LIST_PUSH(&world->arena, proposal.replacements, step);
+    world_send(world, &proposal);
+    return launch.name;
+}
+
+static const char *propose_merge(struct world *world)
+{
+    return propose_replacement(world, "default-1,default-2", 6);
+}
+
+static void assert_unmarked(const struct world *world, const char *claim)
+{
+    assert_null(annotation_of(world_claim(world, claim), MARK_REPLACEMENT));
+    assert_null(annotation_of(world_claim(world, claim), MARK_RETIRING));
+    assert_null(annotation_of(world_claim(world, claim), MARK_PROMISED));
+    assert_int_equal(doc_count(doc_at(world_node(world, claim), "spec.taints")), 0);
+}
+
+static void assert_rolled_back(struct world *world)
+{
+    assert_int_equal(world->evictions, 0);
+    assert_int_equal(world_live_instances(world), 2);
+    assert_unmarked(world, "default-1");
+    assert_unmarked(world, "default-2");
+}
+
+static void set_budgets(struct world *world, const char *budgets)
+{
+    world_patch(world, KUBE_NODE_POOL, "default", "{spec: {disruption: {budgets: %s}}}", budgets);
+    world_run(world, 1);
+}
+
+WORLD_TEST(test_new_node_is_ready_before_any_pod_is_evicted_and_each_moves_once)
+{
+    start_with_two_nodes(world);
+    world->aws.cloud->settings.boot_ms = 200000; /* longer than a hold lasts by itself */
+    const char *added = propose_merge(world);
+
+    world_run(world, 199);
+    assert_false(has_taint(world_node(world, "default-1"), TAINT_DISRUPTED));
+    world_run(world, 20);
+    assert_int_equal(world_pods_on(world, added), 6);
+    assert_int_equal(world->evictions, 6);
+    assert_int_equal(world_live_instances(world), 1);
+    assert_unmarked(world, added);
+}
+
+WORLD_TEST(test_replacement_larger_than_the_budget_drains_one_node_at_a_time)
+{
+    start_with_two_nodes(world);
+    set_budgets(world, "[{nodes: '1'}]");
+    world->view_lag_ms = 700;
+    const char *added = propose_merge(world);
+    world_run(world, 60);
+
+    assert_int_equal(world->most_deleting, 1);
+    assert_int_equal(world_pods_on(world, added), 6);
+    assert_int_equal(world->evictions, 6);
+}
+
+/* The replacement is either finished or undone: nothing in between is left. */
+static int merge_despite(enum mischance mischance, int at)
+{
+    struct world *world = world_new();
+
+    start_with_two_nodes(world);
+    set_budgets(world, "[{nodes: '1'}]");
+    const int writes_before = world->writes;
+    world->mischance = mischance;
+    world->mischance_at = writes_before + at;
+    const char *added = propose_merge(world);
+    world_run(world, 32);
+
+    if (world->evictions == 0) {
+        assert_in_range(at, 1, 6); /* only while the claims were being marked */
+        assert_rolled_back(world);
+    } else {
+        assert_int_equal(world->evictions, 6);
+        assert_int_equal(world_pods_on(world, added), 6);
+        assert_int_equal(world_live_instances(world), 1);
+        assert_unmarked(world, added);
+    }
+    assert_in_range(world->most_deleting, 0, 1);
+    assert_in_range(world_launched_instances(world), 2, 3);
+    const int writes = world->writes - writes_before;
+    world_free(world);
+    return writes;
+}
+
+TEST(test_replacement_survives_death_or_a_lost_reply_at_every_write)
+{
+    world_sweep(merge_despite, 40, false);
+}
+
+WORLD_TEST(test_replacement_that_never_joins_is_rolled_back_and_not_tried_again_at_once)
+{
+    world->settings.replacement_timeout_ms = 30000;
+    start_with_two_nodes(world);
+    world->aws.cloud->settings.never_join = true;
+    propose_merge(world);
+    world_run(world, 40);
+
+    assert_rolled_back(world);
+    assert_contains(world_event(world, "DisruptionBlocked"), "not ready in time");
+    assert_null(world_claim(world, propose_merge(world)));
+    world_run(world, 60);
+    assert_non_null(world_claim(world, propose_merge(world)));
+}
+
+WORLD_TEST(test_replacement_without_capacity_is_rolled_back)
+{
+    start_with_two_nodes(world);
+    world_sell_out(world, "c5.2xlarge");
+    propose_merge(world);
+    world_run(world, 5);
+
+    assert_rolled_back(world);
+}
+
+WORLD_TEST(test_pod_marked_while_the_new_node_boots_is_not_evicted)
+{
+    start_with_two_nodes(world);
+    propose_merge(world);
+    world_run(world, 2);
+    world_patch(world, KUBE_POD, "default/web-4", DO_NOT_DISRUPT);
+    world_run(world, 30);
+
+    assert_rolled_back(world);
+    assert_contains(world_event(world, "DisruptionBlocked"), "default/web-4");
+}
+
+/* The pod is bound in the same instant as the taint, so no look before the taint could see it. */
+static void land_marked_pod_on_empty_node(struct world *world)
+{
+    world_start(world);
+    const char *claim = world_grow(world, "c5.xlarge", "web", 1);
+
+    world_scale(world, "web", 0);
+    while (!has_taint(world_node(world, claim), TAINT_DISRUPTED))
+        driver_run_for(world->driver, 10);
+    world_put(world, "{kind: Pod, metadata: {name: job}, spec: {nodeName: %s, containers: [{}]}}",
+              world_node_name(world, claim));
+    world_patch(world, KUBE_POD, "default/job", DO_NOT_DISRUPT);
+    world_run(world, 30);
+}
+
+WORLD_TEST(test_marked_pod_that_lands_just_before_the_taint_keeps_its_node)
+{
+    land_marked_pod_on_empty_node(world);
+
+    assert_int_equal(world->most_deleting, 0);
+    assert_unmarked(world, "default-1");
+}
+
+WORLD_TEST(test_without_the_second_look_that_node_would_go)
+{
+    world->settings.break_recheck = true;
+    land_marked_pod_on_empty_node(world);
+
+    assert_int_equal(world->most_deleting, 1);
+}
+
+WORLD_TEST(test_replacement_is_refused_when_a_node_has_changed_or_a_pod_budget_is_spent)
+{
+    start_with_two_nodes(world);
+    struct plan_proposal proposal = world_proposal(world);
+    const struct plan_step step = world_step(world, "Underutilized", "default-1");
+    LIST_PUSH(&world->arena, proposal.replacements, step);
+    world_scale(world, "web", 5);
+    world_run(world, 1);
+    world_send(world, &proposal);
+
+    world_put(world,
+              "{kind: PodDisruptionBudget, metadata: {name: web}, status: {disruptionsAllowed: 0},"
+              " spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}}");
+    world_run(world, 1);
+    propose_merge(world);
+    world_run(world, 1);
+
+    assert_rolled_back(world);
+    assert_int_equal(
+        process_metric(world->launcher, "stowage_proposals_total", TAGS("outcome", "refused")), 2);
+}
+
+WORLD_TEST(test_nodes_of_later_steps_take_no_evicted_pod)
+{
+    start_with_two_nodes(world);
+    const char *later = world_grow(world, "c5.2xlarge", "web", 1);
+    const char *staying = world_grow(world, "c5.2xlarge", "web", 1);
+    set_budgets(world, "[{nodes: '1'}]");
+    struct plan_proposal proposal = world_proposal(world);
+    struct plan_step first = world_step(world, "Underutilized", "default-1");
+    const struct plan_step second = world_step(world, "Underutilized", later);
+    const struct plan_hold hold = {staying,
+                                   world_launch(world, &proposal, "c5.xlarge", "web", 4).promised};
+
+    LIST_PUSH(&world->arena, first.holds, hold);
+    LIST_PUSH(&world->arena, proposal.replacements, first);
+    LIST_PUSH(&world->arena, proposal.replacements, second);
+    world_send(world, &proposal);
+    world_run(world, 15);
+
+    assert_null(world_claim(world, "default-1"));
+    assert_int_equal(world_pods_on(world, staying), 4);
+    assert_int_equal(world_pods_on(world, later), 1);
+    assert_unmarked(world, later);
+}
+
+static void assert_empty_nodes_left(struct world *world, const char *budgets, int count)
+{
+    set_budgets(world, budgets);
+    world_scale(world, "web", 0);
+    world_run(world, 20);
+    assert_int_equal(world_live_instances(world), count);
+}
+
+WORLD_TEST(test_budget_applies_only_to_its_reasons_and_in_its_window)
+{
+    start_with_two_nodes(world); /* at midnight UTC */
+    assert_empty_nodes_left(world, "[{nodes: '0', reasons: [Empty]}]", 2);
+    assert_contains(annotation_of(apiserver_get(&world->kubernetes, KUBE_NODE_POOL, "default"),
+                                  MARK_BUDGET_CLOSED),
+                    "Empty");
+    assert_empty_nodes_left(world, "[{nodes: '0', schedule: '0 23 * * *', duration: 2h}]", 2);
+
+    labels_set(&world->arena, &world->settings.time_zones, "Asia/Tokyo", "JST-9");
+    world_patch(
+        world, KUBE_NODE_POOL, "default",
+        "{metadata: {annotations: {" MARK_TIME_ZONE ": Asia/Tokyo}},"
+        " spec: {disruption: {budgets: [{nodes: '0', schedule: '0 9 * * *', duration: 1h}]}}}");
+    assert_empty_nodes_left(world, "[{nodes: '0', schedule: '0 9 * * *', duration: 1h}]", 2);
+    assert_empty_nodes_left(world,
+                            "[{nodes: '0', schedule: '0 0 * * *', duration: 1h},"
+                            " {nodes: '0', reasons: [Drifted]}, {nodes: 10%}]",
+                            0);
+    assert_int_equal(world->most_deleting, 1);
+}
+
+WORLD_TEST(test_budget_with_a_bad_schedule_allows_nothing_and_says_why)
+{
+    start_with_two_nodes(world);
+    assert_empty_nodes_left(world, "[{nodes: '5', schedule: '0 0 * * sat-sun', duration: 1h}]", 2);
+
+    const struct doc *pool = apiserver_get(&world->kubernetes, KUBE_NODE_POOL, "default");
+    assert_contains(doc_text_at(object_condition(pool, "BudgetsValid"), "message"),
+                    "budgets[0]: schedule \"0 0 * * sat-sun\": day of week");
+    assert_true(object_condition_is(pool, "Ready", "True"));
+}
+
+WORLD_TEST(test_only_replica_that_asks_for_it_has_a_ready_successor_before_its_eviction)
+{
+    world_put(world, "{kind: ReplicaSet, metadata: {name: api}, spec: {replicas: 1}}");
+    LIST_PUSH(&world->arena, world->apps,
+              (struct app){.name = "api",
+                           .extra = "{metadata: {annotations: {" MARK_SURGE ": 'true'}}}"});
+    world_start(world);
+    apiserver_delete(&world->kubernetes, KUBE_NODE_CLAIM, world_grow(world, "c5.xlarge", "api", 1),
+                     0);
+
+    world_run(world, 30);
+    assert_int_equal(world_count(world, KUBE_POD), 2);
+    assert_int_equal(world->evictions, 0);
+    const char *added = world_propose(world, "c5.xlarge", "api", 1);
+    world_run(world, 20);
+    assert_int_equal(world_pods_on(world, added), 1);
+    assert_int_equal(world_count(world, KUBE_POD), 1);
+    assert_int_equal(world_live_instances(world), 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_IN_WORLD(test_new_node_is_ready_before_any_pod_is_evicted_and_each_moves_once),
+        TEST_IN_WORLD(test_replacement_larger_than_the_budget_drains_one_node_at_a_time),
+        cmocka_unit_test(test_replacement_survives_death_or_a_lost_reply_at_every_write),
+        TEST_IN_WORLD(test_replacement_that_never_joins_is_rolled_back_and_not_tried_again_at_once),
+        TEST_IN_WORLD(test_replacement_without_capacity_is_rolled_back),
+        TEST_IN_WORLD(test_pod_marked_while_the_new_node_boots_is_not_evicted),
+        TEST_IN_WORLD(test_marked_pod_that_lands_just_before_the_taint_keeps_its_node),
+        TEST_IN_WORLD(test_without_the_second_look_that_node_would_go),
+        TEST_IN_WORLD(test_replacement_is_refused_when_a_node_has_changed_or_a_pod_budget_is_spent),
+        TEST_IN_WORLD(test_nodes_of_later_steps_take_no_evicted_pod),
+        TEST_IN_WORLD(test_budget_applies_only_to_its_reasons_and_in_its_window),
+        TEST_IN_WORLD(test_budget_with_a_bad_schedule_allows_nothing_and_says_why),
+        TEST_IN_WORLD(test_only_replica_that_asks_for_it_has_a_ready_successor_before_its_eviction),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,112 @@
+#include "base/text.h"
+#include "model/marks.h"
+#include "world.h"
+
+static void start_with_two_apps(struct world *world)
+{
+    world_scale(world, "other", 3);
+    world_scale(world, "web", 3);
+    world_start(world);
+}
+
+static bool runs_on(struct world *world, const char *pod, const char *claim)
+{
+    const char *node =
+        doc_text_at(apiserver_get(&world->kubernetes, KUBE_POD, pod), "spec.nodeName");
+    return text_equal(node, world_node_name(world, claim));
+}
+
+WORLD_TEST(test_node_goes_to_the_pods_it_was_bought_for_and_not_to_older_ones)
+{
+    start_with_two_apps(world);
+    const char *claim = world_propose(world, "c5.xlarge", "web", 3);
+    world_run(world, 10);
+
+    assert_true(runs_on(world, "default/web-2", claim));
+    assert_false(runs_on(world, "default/other-0", claim));
+}
+
+WORLD_TEST(test_with_steering_off_no_pod_is_patched_and_no_node_held)
+{
+    world->settings.steering = false;
+    start_with_two_apps(world);
+    const char *claim = world_propose(world, "c5.xlarge", "web", 3);
+    world_run(world, 10);
+
+    assert_true(runs_on(world, "default/other-0", claim));
+    assert_int_equal(process_metric(world->launcher, "stowage_pods_steered_total", NULL), 0);
+}
+
+WORLD_TEST(test_when_pods_may_not_be_patched_it_says_so_and_opens_the_node)
+{
+    world->denied = "PATCH /api/v1/namespaces/default/pods";
+    world_scale(world, "web", 3);
+    world_start(world);
+    const char *claim = world_propose(world, "c5.xlarge", "web", 3);
+    world_run(world, 10);
+
+    assert_int_equal(world_pods_on(world, claim), 3);
+    assert_contains(world_event(world, "SteeringUnavailable"), "may not be patched");
+}
+
+WORLD_TEST(test_node_stays_cordoned_until_its_daemon_pod_is_bound)
+{
+    world_put(world, "{kind: DaemonSet, metadata: {name: agent},"
+                     " spec: {template: {spec: {containers: [{}]}}}}");
+    start_with_two_apps(world);
+    const char *claim = world_propose(world, "c5.2xlarge", "web", 3);
+    world_run(world, 8);
+    assert_true(doc_bool_at(world_node(world, claim), "spec.unschedulable", false));
+    assert_false(has_taint(world_node(world, claim), MARK_HOLD_TAINT));
+
+    world_put(
+        world,
+        "{kind: Pod, metadata: {name: agent-0, ownerReferences: [{kind: DaemonSet, name: agent,"
+        " controller: true}]}, spec: {nodeName: %s, containers: [{}]}}",
+        world_node_name(world, claim));
+    world_run(world, 1);
+    assert_true(runs_on(world, "default/web-0", claim));
+}
+
+WORLD_TEST(test_hold_ends_at_its_stored_deadline_whoever_is_running)
+{
+    world->settings.hold_timeout_ms = 40000;
+    world->scheduler_stopped = true;
+    world_patch(world, KUBE_NODE_POOL, "default",
+                "{spec: {disruption: {consolidateAfter: Never}}}");
+    start_with_two_apps(world);
+    const char *claim = world_propose(world, "c5.xlarge", "web", 3);
+    world_run(world, 15);
+    process_kill(world->launcher);
+    world_start(world);
+
+    world_run(world, 20);
+    assert_true(has_taint(world_node(world, claim), MARK_HOLD_TAINT));
+    world_run(world, 7);
+    assert_false(has_taint(world_node(world, claim), MARK_HOLD_TAINT));
+    assert_contains(annotation_of(world_claim(world, claim), MARK_STRANDED), "=3");
+}
+
+WORLD_TEST(test_hold_ends_early_when_its_pods_have_gone)
+{
+    start_with_two_apps(world);
+    const char *claim = world_propose(world, "c5.xlarge", "web", 3);
+    world_scale(world, "web", 0);
+    world_run(world, 15);
+
+    assert_true(runs_on(world, "default/other-0", claim));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_IN_WORLD(test_node_goes_to_the_pods_it_was_bought_for_and_not_to_older_ones),
+        TEST_IN_WORLD(test_with_steering_off_no_pod_is_patched_and_no_node_held),
+        TEST_IN_WORLD(test_when_pods_may_not_be_patched_it_says_so_and_opens_the_node),
+        TEST_IN_WORLD(test_node_stays_cordoned_until_its_daemon_pod_is_bound),
+        TEST_IN_WORLD(test_hold_ends_at_its_stored_deadline_whoever_is_running),
+        TEST_IN_WORLD(test_hold_ends_early_when_its_pods_have_gone),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
