@@ -4,7 +4,9 @@
  */
 #pragma once
 
+#include "model/group.h"
 #include "model/node.h"
+#include "model/overlay.h"
 #include "model/pod.h"
 #include "model/pool.h"
 
@@ -27,6 +29,9 @@ struct cluster {
     LIST(struct cluster_namespace) namespaces; /* every one that a pod is in */
     LIST(const struct node_pool *) pools;
     LIST(const struct node_class *) node_classes;
+    LIST(const struct node_overlay *) overlays;
+    LIST(const struct group *) groups;
+    struct group_priorities group_priorities;
 };
 
 /* NULL when there is none of that name, or the name is NULL. */

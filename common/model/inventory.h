@@ -15,6 +15,9 @@ struct inventory {
     LIST(const struct claim_record *) claims;
     LIST(const struct node_pool *) pools;
     LIST(const struct node_class *) node_classes;
+    LIST(const struct node_overlay *) overlays;
+    LIST(const struct group *) groups;
+    struct group_priorities group_priorities;
     LIST(const struct cluster_namespace *) namespaces;
     LIST(const struct pdb_record *) pdbs;
     LIST(const struct volume_claim_record *) volume_claims;

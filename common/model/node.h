@@ -27,4 +27,6 @@ struct node {
     const char *must_go; /* drifted or expired: replace it even at no saving; or NULL */
     const struct node_record *record; /* NULL until it has registered */
     const struct claim_record *claim; /* NULL when it has none */
+    const struct group *group;        /* its Auto Scaling group, or NULL */
+    int64_t group_weight;             /* the capacity that it counts for there */
 };

@@ -12,6 +12,12 @@ struct policy_flags {
     double node_fee;
     int64_t max_nodes;
     double max_cost;
+    const char *commitments;
+    int64_t interruption_cost_ms;
+    int64_t spot_pool_percent;
+    const char *group_estimate;
+    const char *expander;
+    bool balance_groups;
     struct node_size_settings sizing;
 };
 
@@ -24,6 +30,18 @@ struct policy_flags {
     {"max-nodes", .integer = &(given)->max_nodes, .help = "The most nodes in a cluster"},          \
     {"max-cost-per-hour", .number = &(given)->max_cost, .placeholder = "DOLLARS",                  \
      .help = "The most that a cluster's nodes may cost, at list price"},                           \
+    {"commitments", .text = &(given)->commitments, .placeholder = "FILE",                          \
+     .help = "Reserved Instances and Savings Plans, to be used up first"},                         \
+    {"interruption-cost", .duration_ms = &(given)->interruption_cost_ms, .fallback = "24h",        \
+     .help = "What a spot interruption costs, as time of the node at its on-demand price"},        \
+    {"spot-pool-share", .integer = &(given)->spot_pool_percent, .fallback = "25",                  \
+     .placeholder = "PERCENT", .help = "The share of a pool to keep in any one type and zone"},    \
+    {"asg-estimate", .text = &(given)->group_estimate, .choices = GROUP_ESTIMATE_CHOICES,          \
+     .fallback = "adaptive", .help = "Which of a mixed group's types to count on"},                \
+    {"expander", .text = &(given)->expander, .placeholder = "LIST",                                \
+     .help = "How to choose among groups before cost does: priority, least-waste or both"},        \
+    {"balance-similar-node-groups", .boolean = &(given)->balance_groups,                           \
+     .help = "Share new nodes out among groups that differ only in zone"},                         \
     SIZING_FLAGS(&(given)->sizing)
 
 /* For a program that sizes nodes but does not plan. */

@@ -30,7 +30,9 @@ struct node_charge {
 
 /* What options that differ only in zone, capacity type or custom labels have in common. */
 struct machine {
-    const struct node_pool *pool;
+    const struct node_pool *pool;        /* NULL for a group */
+    const struct group *group;           /* NULL for a pool; its name is then `pool_name` */
+    struct group_members members;        /* a group's types, smallest first; the first is `type` */
     const struct node_class *node_class; /* NULL for AL2023's defaults */
     const struct instance_type *type;
     const char *pool_name;
@@ -41,12 +43,16 @@ struct machine {
     struct resources allocatable; /* before DaemonSets */
     struct resources attachment_limits;
     const struct requirements *pool_requirements; /* for their minValues */
-    bool opt_in; /* flex, burstable or metal that the pool does not ask for: a pod must */
+    /* Only for pods that supply_pod_opts_in accepts: flex, burstable or metal that the pool does
+     * not ask for, or a group whose type or zone is not known beforehand. */
+    bool opt_in;
+    bool any_saving; /* both as in struct node_appraisal */
+    bool merge_equal_price;
 };
 
 struct launch_option {
     const struct machine *machine;
-    const char *zone;
+    const char *zone; /* "" for a group that spans zones */
     const char *capacity_type;
     const struct offering *offering; /* for a reservation, the on-demand one */
     struct labels labels;            /* all that the initialised node will have, but its hostname */
@@ -68,6 +74,7 @@ struct supply {
     LIST(struct supply_cap) caps;
     struct node_appraisal *appraisals; /* one for each of cluster.nodes, in order */
     struct strings notes;              /* why a pool offers nothing, for pods' reasons */
+    bool balance_groups;
 };
 
 struct supply_inputs {
@@ -79,6 +86,8 @@ struct supply_inputs {
     struct learned_sizes learned; /* of nodes that are gone; the cluster's own are observed here */
     struct node_size_settings sizing;
     bool live; /* a pool needs a node class that is Ready; otherwise a missing one has defaults */
+    int64_t now_unix_ms;      /* for what ends: reservations, commitments, back-offs. May be 0 */
+    const char *cluster_name; /* for commitments that name one; NULL counts them all */
 };
 
 /* The result points into the cluster and the catalog. A pool that offers nothing gets a note. */
@@ -94,5 +103,19 @@ bool supply_type_is_opt_in(const struct instance_type *type);
 bool supply_requirements_opt_in(const struct requirements *requirements,
                                 const struct instance_type *type);
 
-/* Whether the pod asks for this opt-in machine by type, family, size, mode or category. */
+/* The overlay that keeps this one from being applied, or NULL. */
+const struct node_overlay *supply_overlay_conflict(const struct cluster *cluster,
+                                                   const struct catalog *catalog,
+                                                   const struct node_overlay *overlay);
+
+/* The type that gives a machine its amount of the resource: for a group, the one with least. */
+const char *machine_limiting_type(const struct machine *machine, const char *resource);
+/* For a group's machine: the least capacity that one node counts for, and the type that the group's
+ * own estimate, or else `fallback`, counts on. */
+int64_t machine_least_weight(const struct machine *machine);
+const struct group_member *machine_assumed_member(const struct machine *machine,
+                                                  enum group_estimate fallback);
+
+/* Whether the pod asks for this opt-in machine by type, family, size, mode or category; or, for a
+ * group, would accept whatever comes. */
 bool supply_pod_opts_in(const struct pod_shape *shape, const struct launch_option *option);

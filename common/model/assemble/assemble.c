@@ -1,6 +1,7 @@
 #include "model/assemble/assembler.h"
 
 #include "base/text.h"
+#include "model/group/nodes.h"
 #include "model/names.h"
 
 void assembler_add_pod(struct assembler *self, struct pod pod)
@@ -48,6 +49,11 @@ void cluster_assemble(struct arena *arena, const struct inventory *inventory,
         LIST_PUSH(arena, cluster->pools, *pool);
     LIST_EACH(node_class, inventory->node_classes)
         LIST_PUSH(arena, cluster->node_classes, *node_class);
+    LIST_EACH(overlay, inventory->overlays)
+        LIST_PUSH(arena, cluster->overlays, *overlay);
+    LIST_EACH(group, inventory->groups)
+        LIST_PUSH(arena, cluster->groups, *group);
+    cluster->group_priorities = inventory->group_priorities;
     assemble_nodes(&self);
     assemble_volume_index(&self);
     assemble_pods(&self);
@@ -56,6 +62,7 @@ void cluster_assemble(struct arena *arena, const struct inventory *inventory,
     assemble_pdb_pins(&self);
     assemble_daemon_sets(&self);
     assemble_namespaces(&self);
+    groups_adopt_nodes(arena, cluster);
 
     map_release(&self.nodes);
     map_release(&self.volume_claims);

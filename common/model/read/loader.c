@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "document/json.h"
 #include "document/yaml.h"
+#include "model/group/sources.h"
 #include "model/read/field.h"
 #include "model/read/read.h"
 
@@ -69,6 +70,7 @@ DEFINE_ADD(node, node_record, nodes)
 DEFINE_ADD(claim, claim_record, claims)
 DEFINE_ADD(pool, node_pool, pools)
 DEFINE_ADD(node_class, node_class, node_classes)
+DEFINE_ADD(overlay, node_overlay, overlays)
 DEFINE_ADD(namespace, cluster_namespace, namespaces)
 DEFINE_ADD(pdb, pdb_record, pdbs)
 DEFINE_ADD(volume_claim, volume_claim_record, volume_claims)
@@ -127,6 +129,11 @@ static bool add_workload(struct loader *self, const struct object *object, struc
     return false;
 }
 
+static bool add_config_map(struct loader *self, const struct object *object, struct error *err)
+{
+    return inventory_read_config_map(self->arena, object->doc, &self->inventory, err);
+}
+
 static const struct known_kind {
     const char *kind;
     const char *groups; /* others use some of these names for kinds of their own */
@@ -145,6 +152,8 @@ static const struct known_kind {
     {"Provisioner", "karpenter.sh", add_pool},
     {"EC2NodeClass", "karpenter.k8s.aws", add_node_class},
     {"AWSNodeTemplate", "karpenter.k8s.aws", add_node_class},
+    {"NodeOverlay", "karpenter.sh", add_overlay},
+    {"ConfigMap", "", add_config_map},
     {"Namespace", "", add_namespace},
     {"PodDisruptionBudget", "policy", add_pdb},
     {"PersistentVolumeClaim", "", add_volume_claim},
@@ -239,6 +248,10 @@ static bool visit(void *context, const struct doc *value, const struct doc *list
     }
     if (value->type != DOC_OBJECT) /* such as a line that a tool printed above its output */
         return true;
+    if (!kind && doc_get(value, "AutoScalingGroups")) {
+        self->objects++;
+        return inventory_read_groups(self->arena, value, &self->inventory, err);
+    }
     if (!kind && list)
         kind = infer_kind(&scratch, value, list);
     if (!kind && doc_get(value, "metadata") && doc_get(value, "spec"))
@@ -274,7 +287,7 @@ void loader_assemble(struct loader *self, const struct assembly *assembly, struc
     struct assembly settings = assembly ? *assembly : (struct assembly){0};
     struct inventory inventory = self->inventory;
 
-    if (inventory.pools.count == 0) {
+    if (inventory.pools.count == 0 && inventory.groups.count == 0) {
         struct node_pool *pool = node_pool_default(self->arena);
         if (inventory.node_classes.count == 1)
             pool->node_class_name = inventory.node_classes.items[0]->meta.name;

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "model/names.h"
 #include "model/supply/builder.h"
@@ -11,31 +9,36 @@ uint32_t builder_add_cap(struct builder *builder, int64_t limit, const char *for
     struct supply_cap cap = {arena_vprintf(builder->arena, format, arguments), limit};
     va_end(arguments);
     LIST_PUSH(builder->arena, builder->supply->caps, cap);
+    LIST_PUSH(builder->arena, builder->allowances, (struct allowance){0});
     return (uint32_t)builder->supply->caps.count - 1;
 }
 
-void builder_note(struct builder *builder, const struct node_pool *pool, const char *format, ...)
+void builder_note(struct builder *builder, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = arena_vprintf(builder->arena, format, arguments);
-    va_end(arguments);
     LIST_PUSH(builder->arena, builder->supply->notes,
-              arena_printf(builder->arena, "pool %s %s", pool->meta.name, text));
+              arena_vprintf(builder->arena, format, arguments));
+    va_end(arguments);
 }
 
-static void add_cluster_caps(struct builder *builder)
+bool builder_is_barred(const struct builder *builder, const struct launch_option *option)
 {
-    const struct policy *policy = &builder->inputs->policy;
-    builder->node_cap = builder->price_cap = NO_CAP;
-    if (policy->max_nodes > 0)
-        builder->node_cap =
-            builder_add_cap(builder, policy->max_nodes, "the cluster's cap of %" PRId64 " nodes",
-                            policy->max_nodes);
-    if (policy->max_price_microusd_per_hour > 0)
-        builder->price_cap = builder_add_cap(builder, policy->max_price_microusd_per_hour,
-                                             "the cluster's cap of $%g an hour",
-                                             (double)policy->max_price_microusd_per_hour / 1e6);
+    const struct machine *machine = option->machine;
+    struct bar launch = {.group = machine->group ? machine->group->name : NULL};
+
+    if (builder->inputs->bars.count == 0)
+        return false;
+    if (machine->pool)
+        launch = (struct bar){
+            .type_name = machine->type_name,
+            .zone = option->zone,
+            .capacity_type = option->capacity_type,
+            .quota_class = bar_quota_class(builder->arena, machine->type_name),
+            .node_class = machine->pool->node_class_name,
+            .reservation_id = labels_get(&option->labels, LABEL_RESERVATION_ID),
+        };
+    return bars_cover(&builder->inputs->bars, &launch);
 }
 
 /* Managed node groups and eksctl mark spot nodes with labels of their own. */
@@ -59,7 +62,7 @@ const struct offering *supply_node_offering(const struct catalog *catalog,
     return offering ? offering : catalog_dearest_offering(type, capacity_type);
 }
 
-static const struct tariff *tariff_of(const struct builder *builder, const struct node *node)
+struct tariff *builder_tariff_of(const struct builder *builder, const struct node *node)
 {
     const struct cluster *cluster = builder->inputs->cluster;
     const char *pool_name = labels_get(&node->labels, LABEL_NODE_POOL);
@@ -70,21 +73,61 @@ static const struct tariff *tariff_of(const struct builder *builder, const struc
     return &builder->tariffs[index];
 }
 
+/* Takes the tier's allowances if they all have room. */
+static bool draw_on(struct builder *builder, const struct node_charge *tier)
+{
+    bool fits = true;
+    LIST_EACH(use, tier->caps) {
+        struct allowance *allowance = &builder->allowances.items[use->cap];
+        if (allowance->is_allowance &&
+            allowance->used + use->amount > builder->supply->caps.items[use->cap].limit) {
+            allowance->exhausted = allowance->prepaid;
+            fits = false;
+        }
+    }
+    LIST_EACH(use, tier->caps)
+        builder->allowances.items[use->cap].used += fits ? use->amount : 0;
+    return fits;
+}
+
+static struct node_charge charge_node(struct builder *builder, struct tariff *tariff,
+                                      const struct node *node, const struct offering *offering)
+{
+    const struct purchase purchase = {
+        offering, &node->labels, &node->capacity,
+        .reserved = text_equal(labels_get(&node->labels, LABEL_CAPACITY_TYPE), CAPACITY_RESERVED)};
+    struct tiers tiers;
+    size_t tier = 0;
+
+    if (node->state == NODE_LEAVING)
+        return builder_charge(builder, tariff, &purchase);
+    builder_tiers(builder, tariff, &purchase, &tiers);
+    while (!draw_on(builder, &tiers.items[tier]))
+        tier++;
+    return tiers.items[tier];
+}
+
+/* A group's nodes do not say how they are paid for, but a group that is all spot does. */
+static const struct offering *offering_of(const struct builder *builder, const struct node *node)
+{
+    struct label spot = {LABEL_CAPACITY_TYPE, CAPACITY_SPOT};
+    const struct group *group = node->group;
+    bool all_spot = group && group->on_demand_percent == 0 && group->on_demand_base == 0;
+    return supply_node_offering(builder->inputs->catalog,
+                                &(struct labels){&spot, all_spot, .below = &node->labels});
+}
+
 static struct node_appraisal appraise(struct builder *builder, const struct node *node)
 {
-    const struct tariff *tariff = tariff_of(builder, node);
-    const struct offering *offering = supply_node_offering(builder->inputs->catalog, &node->labels);
-    struct node_appraisal appraisal = {
-        .charge = builder_charge(builder, tariff, offering, &node->capacity),
+    struct tariff *tariff = builder_tariff_of(builder, node);
+    const struct offering *offering = offering_of(builder, node);
+    return (struct node_appraisal){
+        .charge = charge_node(builder, tariff, node, offering),
         .priced = offering != NULL,
+        .weight = tariff->pool ? tariff->pool->weight : 0,
         .any_saving = tariff->policy == POLICY_CHEAPEST,
+        .merge_equal_price = tariff->merge_equal_price,
     };
-    if (tariff->pool) {
-        appraisal.weight = tariff->pool->weight;
-        appraisal.merge_equal_price = text_equal(
-            labels_get(&tariff->pool->meta.annotations, ANNOTATION_MERGE_EQUAL_PRICE), "true");
-    }
-    return appraisal;
 }
 
 void supply_build(struct arena *arena, const struct supply_inputs *inputs, struct supply *supply)
@@ -92,20 +135,27 @@ void supply_build(struct arena *arena, const struct supply_inputs *inputs, struc
     const struct cluster *cluster = inputs->cluster;
     struct builder builder = {.arena = arena, .inputs = inputs, .supply = supply};
 
-    *supply = (struct supply){0};
+    *supply = (struct supply){.balance_groups = inputs->policy.expanders.balance};
     LIST_EACH(size, inputs->learned)
         LIST_PUSH(arena, builder.learned, *size);
     learned_sizes_observe(arena, &builder.learned, cluster);
-    add_cluster_caps(&builder);
+    builder_add_cluster_caps(&builder);
+    builder_gather_overlays(&builder);
 
     builder.tariffs = ARENA_NEW(arena, struct tariff, cluster->pools.count + 1);
-    builder.tariffs[cluster->pools.count] = builder_tariff(&builder, NULL);
-    for (size_t i = 0; i < cluster->pools.count; i++) {
-        builder.tariffs[i] = builder_tariff(&builder, cluster->pools.items[i]);
-        builder_offer_pool(&builder, &builder.tariffs[i]);
-    }
+    for (size_t i = 0; i <= cluster->pools.count; i++)
+        builder.tariffs[i] =
+            builder_tariff(&builder, i < cluster->pools.count ? cluster->pools.items[i] : NULL);
     supply->appraisals = ARENA_NEW(arena, struct node_appraisal, cluster->nodes.count);
     for (size_t i = 0; i < cluster->nodes.count; i++)
         supply->appraisals[i] = appraise(&builder, cluster->nodes.items[i]);
+    for (size_t i = 0; i < supply->caps.count; i++)
+        if (builder.allowances.items[i].exhausted)
+            supply->caps.items[i].limit = builder.allowances.items[i].used;
+
+    for (size_t i = 0; i < cluster->pools.count; i++)
+        builder_offer_pool(&builder, &builder.tariffs[i]);
+    LIST_EACH(group, cluster->groups)
+        builder_offer_group(&builder, *group);
     map_release(&builder.mentions);
 }

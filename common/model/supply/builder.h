@@ -1,15 +1,30 @@
-/* builder.h - what the parts of supply_build share. Private to this folder. */
+/* builder.h - what the parts of supply_build share. Private to this folder.
+ *
+ * A cap is a limit or an allowance. No plan may pass a limit. An allowance is passed at a price: an
+ * offering then has several tiers, each an option of its own, of which the cheaper ones use
+ * allowances and the last uses none. So "ten instances are paid for already" and "at most a quarter
+ * in one spot pool" are both linear, and neither can leave a pod without a node.
+ */
 #pragma once
 
 #include "base/map.h"
+#include "model/bill.h"
 #include "model/supply.h"
 
 #define NO_CAP UINT32_MAX
 
-/* A cap on the sum of one resource of some nodes' capacity, or on their number. */
+/* A limit on the sum of one resource of some nodes' capacity, or on their number. */
 struct resource_cap {
     const char *resource;
     uint32_t cap;
+};
+
+/* What the pods that run in a pool, or could, ask for. */
+struct demand {
+    int64_t cpu_milli;
+    int64_t memory_bytes;
+    int64_t network_cpu_milli; /* of the pods that want that bandwidth to count */
+    int64_t disk_cpu_milli;
 };
 
 /* How the nodes of one pool are charged for. */
@@ -18,7 +33,24 @@ struct tariff {
     const struct node_class *node_class; /* with the pool's own kubelet settings; may be NULL */
     enum policy_kind policy;
     int64_t overhead_microusd_per_hour; /* volumes and fees, whatever the type */
-    LIST(struct resource_cap) caps;
+    bool merge_equal_price;
+    int64_t spot_pool_percent;
+    int64_t on_demand_percent;
+    LIST(struct resource_cap) limits;
+
+    /* Worked out when first needed. */
+    struct demand demand;
+    uint32_t spot_cap;
+    uint32_t *spot_pool_caps; /* by offering: the cap + 1, or 0 */
+    const struct instance_type *timed_type;
+    double speed;
+};
+
+struct allowance {
+    bool is_allowance;
+    bool prepaid; /* a node that it cannot cover whole uses up the rest */
+    bool exhausted;
+    int64_t used; /* by the existing nodes */
 };
 
 struct builder {
@@ -27,29 +59,78 @@ struct builder {
     struct supply *supply;
     struct learned_sizes learned;
     struct tariff *tariffs; /* one for each of cluster.pools, and a last for nodes of none */
-    uint32_t node_cap;      /* the cluster's own caps; each may be NO_CAP */
+    LIST(struct allowance) allowances; /* one for each cap */
+    uint32_t node_cap;                 /* the cluster's own; each may be NO_CAP */
     uint32_t price_cap;
+    uint32_t *commitment_caps;      /* one for each of policy.commitments; may be NO_CAP */
+    uint32_t first_reservation_cap; /* then one for each of catalog.reservations */
+    LIST(const struct node_overlay *) overlays; /* those that apply, heaviest first */
     struct map mentions; /* label key -> struct strings, the values that pods name */
     bool has_mentions;
+    bool has_demand;
 };
 
 uint32_t builder_add_cap(struct builder *builder, int64_t limit, const char *format, ...)
     PRINTF_LIKE(3, 4);
-void builder_note(struct builder *builder, const struct node_pool *pool, const char *format, ...)
-    PRINTF_LIKE(3, 4);
+void builder_note(struct builder *builder, const char *format, ...) PRINTF_LIKE(2, 3);
+#define POOL_NOTE(builder, pool, format, ...)                                                      \
+    builder_note((builder), "pool %s " format, (pool)->meta.name, __VA_ARGS__)
 
-/* Adds every option of the tariff's pool, or a note that says why there is none. */
-void builder_offer_pool(struct builder *builder, const struct tariff *tariff);
+/* The tariff of the node's pool. */
+struct tariff *builder_tariff_of(const struct builder *builder, const struct node *node);
+bool builder_is_barred(const struct builder *builder, const struct launch_option *option);
 
-/* The sets of custom labels that the pool's nodes may get. None when the pool contradicts itself.
+/* pool_offer.c: adds every option of the tariff's pool, or a note that says why there is none. */
+void builder_offer_pool(struct builder *builder, struct tariff *tariff);
+/* Whether the label tells a zone, a capacity type or a reservation, rather than a machine. */
+bool is_place_key(const char *key);
+
+/* group_offer.c: adds the group's one option, or a note, and appraises its nodes anew. */
+void builder_offer_group(struct builder *builder, const struct group *group);
+/* Whether the pod's rules hold whichever of the group's types and zones comes. */
+bool group_suits(const struct pod_shape *shape, const struct launch_option *option);
+
+/* custom_labels.c: the sets that the pool's nodes may get. None when the pool contradicts itself.
  */
 struct label_choices {
     LIST_OF(struct labels);
 };
 struct label_choices builder_custom_labels(struct builder *builder, const struct node_pool *pool);
+bool pool_allows(const struct node_pool *pool, const char *key, const char *value);
 
+/* demand.c */
+const struct demand *builder_demand(struct builder *builder, const struct tariff *tariff);
+
+/* overlays.c */
+void builder_gather_overlays(struct builder *builder);
+int64_t builder_overlay_price(const struct builder *builder, const struct labels *labels,
+                              int64_t price_microusd_per_hour);
+void builder_overlay_size(const struct builder *builder, const struct labels *machine_labels,
+                          struct node_size *size);
+
+/* tariff.c */
+enum {
+    MOST_TIERS = 8
+};
+
+struct purchase {
+    const struct offering *offering; /* NULL for a node that the catalog cannot price */
+    const struct labels *labels;
+    const struct resources *capacity;
+    const struct reservation *reservation; /* that it is launched into, or NULL */
+    bool reserved;
+};
+
+/* Cheapest first, and never none. */
+struct tiers {
+    struct node_charge items[MOST_TIERS];
+    size_t count;
+};
+
+void builder_add_cluster_caps(struct builder *builder);
 struct tariff builder_tariff(struct builder *builder, const struct node_pool *pool);
-/* `offering` is NULL for a node that the catalog cannot price. */
-struct node_charge builder_charge(struct builder *builder, const struct tariff *tariff,
-                                  const struct offering *offering,
-                                  const struct resources *capacity);
+/* The last tier alone, but without any premium. */
+struct node_charge builder_charge(struct builder *builder, struct tariff *tariff,
+                                  const struct purchase *purchase);
+void builder_tiers(struct builder *builder, struct tariff *tariff, const struct purchase *purchase,
+                   struct tiers *tiers);

@@ -94,7 +94,7 @@ static void gather_mentions(struct builder *builder)
     builder->has_mentions = true;
 }
 
-static bool pool_allows(const struct node_pool *pool, const char *key, const char *value)
+bool pool_allows(const struct node_pool *pool, const char *key, const char *value)
 {
     LIST_EACH(requirement, pool->requirements)
         if (text_equal(requirement->key, key) && !requirement_holds(requirement, value))
@@ -159,11 +159,11 @@ struct label_choices builder_custom_labels(struct builder *builder, const struct
         gather_mentions(builder);
         struct strings values = allowed_values(builder, pool, key);
         if (values.count == 0)
-            builder_note(builder, pool, "allows no value of %s", key);
+            POOL_NOTE(builder, pool, "allows no value of %s", key);
         choices = multiply(builder->arena, &choices, key, &values);
         if (choices.count > MOST_CHOICES) {
-            builder_note(builder, pool, "is planned with only %d of its sets of custom labels",
-                         MOST_CHOICES);
+            POOL_NOTE(builder, pool, "is planned with only %d of its sets of custom labels",
+                      MOST_CHOICES);
             choices.count = MOST_CHOICES;
         }
     }

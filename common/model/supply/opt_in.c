@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "model/names.h"
-#include "model/supply.h"
+#include "model/supply/builder.h"
 
 static bool is_plain_metal(const struct instance_type *type)
 {
@@ -44,6 +44,8 @@ bool supply_requirements_opt_in(const struct requirements *requirements,
 bool supply_pod_opts_in(const struct pod_shape *shape, const struct launch_option *option)
 {
     const struct instance_type *type = option->machine->type;
+    if (option->machine->group)
+        return group_suits(shape, option);
     if (supply_requirements_opt_in(&shape->node_selector, type))
         return true;
     LIST_EACH(term, shape->node_affinity)

@@ -5,8 +5,12 @@
  * and once for each place, rather than for each offering.
  */
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "model/names.h"
 #include "model/supply/builder.h"
+
+/* EC2 starts to end a capacity block's instances half an hour early, and they need draining. */
+#define RESERVATION_LAST_LAUNCH_MS HOUR_MS
 
 struct place {
     const char *zone;
@@ -17,7 +21,7 @@ struct place {
 
 struct pool_offer {
     struct builder *builder;
-    const struct tariff *tariff;
+    struct tariff *tariff;
     const struct node_pool *pool;
     struct labels labels;
     struct label_choices choices;
@@ -28,7 +32,7 @@ struct pool_offer {
     size_t types_usable;
 };
 
-static bool is_place_key(const char *key)
+bool is_place_key(const char *key)
 {
     static const char *const keys[] = {
         LABEL_ZONE,           LABEL_ZONE_ID,          LABEL_CAPACITY_TYPE,
@@ -152,13 +156,15 @@ static bool has_image(const struct node_class *class, const struct labels *label
 
 /* NULL when the kubelet's reservations leave nothing of the type. */
 static struct machine *make_machine(const struct pool_offer *offer,
-                                    const struct instance_type *type)
+                                    const struct instance_type *type, const struct labels *labels)
 {
     struct builder *builder = offer->builder;
     const struct node_pool *pool = offer->pool;
     int64_t seen = learned_sizes_find(&builder->learned, type->name, pool->node_class_name);
     struct node_size size = node_size_estimate(builder->arena, type, offer->tariff->node_class,
                                                &builder->inputs->sizing, seen);
+
+    builder_overlay_size(builder, labels, &size);
     struct machine machine = {
         .pool = pool,
         .node_class = offer->tariff->node_class,
@@ -171,33 +177,20 @@ static struct machine *make_machine(const struct pool_offer *offer,
         .allocatable = size.allocatable,
         .attachment_limits = size.attachment_limits,
         .pool_requirements = &pool->requirements,
+        .any_saving = offer->tariff->policy == POLICY_CHEAPEST,
+        .merge_equal_price = offer->tariff->merge_equal_price,
         .opt_in = offer->tariff->policy != POLICY_CHEAPEST && supply_type_is_opt_in(type) &&
                   !supply_requirements_opt_in(&offer->on_type, type),
     };
     return size.usable ? arena_copy(builder->arena, &machine, sizeof machine) : NULL;
 }
 
-static bool is_barred(const struct builder *builder, const struct launch_option *option)
-{
-    const struct bars *bars = &builder->inputs->bars;
-    if (bars->count == 0)
-        return false;
-    const struct bar launch = {
-        .type_name = option->machine->type_name,
-        .zone = option->zone,
-        .capacity_type = option->capacity_type,
-        .quota_class = bar_quota_class(builder->arena, option->machine->type_name),
-        .node_class = option->machine->pool->node_class_name,
-    };
-    return bars_cover(bars, &launch);
-}
-
 /* Each choice of custom labels, lying on the labels of the pool and the type. */
 static const struct labels *stack_choices(const struct pool_offer *offer,
-                                          const struct labels *machine_labels)
+                                          const struct labels *of_machine)
 {
     struct arena *arena = offer->builder->arena;
-    const struct labels *below = arena_copy(arena, machine_labels, sizeof *machine_labels);
+    const struct labels *below = arena_copy(arena, of_machine, sizeof *of_machine);
     if (offer->choices.count == 1 && offer->choices.items[0].count == 0)
         return below;
     struct labels *stacked =
@@ -207,40 +200,105 @@ static const struct labels *stack_choices(const struct pool_offer *offer,
     return stacked;
 }
 
-static void offer_type(struct pool_offer *offer, const struct instance_type *type)
+static void offer_at(struct pool_offer *offer, struct launch_option option,
+                     const struct labels *choices, const struct reservation *reservation)
 {
     struct builder *builder = offer->builder;
-    struct labels labels = offer->labels;
+    const struct purchase purchase = {option.offering, &option.labels, &option.machine->capacity,
+                                      reservation, reservation != NULL};
+    struct tiers tiers;
 
+    option.barred = builder_is_barred(builder, &option);
+    for (size_t choice = 0; choice < offer->choices.count; choice++) {
+        option.labels.below = &choices[choice];
+        builder_tiers(builder, offer->tariff, &purchase, &tiers);
+        for (size_t tier = 0; tier < tiers.count; tier++) {
+            option.charge = tiers.items[tier];
+            LIST_PUSH(builder->arena, builder->supply->options, option);
+        }
+    }
+}
+
+/* By the class's status or, in a manifest that has none, by its selector terms' ids. */
+static bool may_use(const struct node_class *class, const struct reservation *reservation,
+                    bool *interruptible)
+{
+    LIST_EACH(resolved, class->status.reservations) {
+        *interruptible = resolved->interruptible;
+        if (text_equal(resolved->id, reservation->id))
+            return !text_equal(resolved->state, "expiring");
+    }
+    LIST_EACH(term, class->reservation_terms)
+        if (!class->status.ready && text_equal(term->id, reservation->id))
+            return true;
+    return false;
+}
+
+static void offer_reservation(struct pool_offer *offer, const struct machine *machine,
+                              const struct labels *choices, const struct reservation *reservation)
+{
+    struct arena *arena = offer->builder->arena;
+    const struct offering *offering =
+        catalog_find_offering(machine->type, reservation->zone, CAPACITY_ON_DEMAND);
+    bool interruptible = false;
+    bool ending =
+        reservation->end_unix_ms &&
+        reservation->end_unix_ms - RESERVATION_LAST_LAUNCH_MS < offer->builder->inputs->now_unix_ms;
+
+    if (!offering || ending || !may_use(machine->node_class, reservation, &interruptible))
+        return;
+    struct place place = make_place(offer, offering->zone, CAPACITY_RESERVED);
+    labels_set(arena, &place.labels, LABEL_RESERVATION_ID, reservation->id);
+    labels_set(arena, &place.labels, LABEL_RESERVATION_TYPE, text_or(reservation->kind, "default"));
+    labels_set(arena, &place.labels, LABEL_RESERVATION_INTERRUPTIBLE,
+               interruptible ? "true" : "false");
+    if (place.allowed && requirements_match(&offer->on_place, &place.labels))
+        offer_at(offer,
+                 (struct launch_option){machine, place.zone, place.capacity_type, offering,
+                                        .labels = place.labels},
+                 choices, reservation);
+}
+
+/* The pool's labels on the type's. EC2's own credit mode is shown where the pool sets none. */
+static struct labels machine_labels(const struct pool_offer *offer,
+                                    const struct instance_type *type)
+{
+    struct labels labels = offer->labels;
+    if (type->burstable && !labels_get(&labels, LABEL_CPU_CREDITS)) {
+        bool old = text_starts_with(type->name, "t1.") || text_starts_with(type->name, "t2.");
+        labels = labels_flatten(offer->builder->arena, &labels);
+        labels_set(offer->builder->arena, &labels, LABEL_CPU_CREDITS,
+                   old ? "standard" : "unlimited");
+    }
     labels.below = &type->labels;
+    return labels;
+}
+
+static void offer_type(struct pool_offer *offer, const struct instance_type *type)
+{
+    struct labels labels = machine_labels(offer, type);
+
     if (!requirements_match(&offer->on_type, &labels))
         return;
     offer->types_matched++;
     const struct machine *machine =
-        has_image(offer->tariff->node_class, &labels) ? make_machine(offer, type) : NULL;
+        has_image(offer->tariff->node_class, &labels) ? make_machine(offer, type, &labels) : NULL;
     if (!machine)
         return;
     offer->types_usable++;
 
     const struct labels *choices = stack_choices(offer, &labels);
+    LIST_EACH(reservation, offer->builder->inputs->catalog->reservations)
+        if (machine->node_class && text_equal(reservation->type_name, type->name))
+            offer_reservation(offer, machine, choices, reservation);
     for (size_t i = 0; i < type->offering_count; i++) {
         const struct offering *offering = &type->offerings[i];
         const struct place *place = place_of(offer, offering);
-        if (!place->allowed)
-            continue;
-        struct launch_option option = {
-            .machine = machine,
-            .zone = place->zone,
-            .capacity_type = place->capacity_type,
-            .offering = offering,
-            .labels = place->labels,
-            .charge = builder_charge(builder, offer->tariff, offering, &machine->capacity),
-        };
-        option.barred = is_barred(builder, &option);
-        for (size_t choice = 0; choice < offer->choices.count; choice++) {
-            option.labels.below = &choices[choice];
-            LIST_PUSH(builder->arena, builder->supply->options, option);
-        }
+        if (place->allowed)
+            offer_at(offer,
+                     (struct launch_option){machine, place->zone, place->capacity_type, offering,
+                                            .labels = place->labels},
+                     choices, NULL);
     }
 }
 
@@ -274,15 +332,15 @@ static void explain_no_option(const struct pool_offer *offer)
 {
     struct builder *builder = offer->builder;
     if (offer->types_matched == 0)
-        builder_note(builder, offer->pool, "matches no instance type: none is left after %s",
-                     narrowest(offer));
+        POOL_NOTE(builder, offer->pool, "matches no instance type: none is left after %s",
+                  narrowest(offer));
     else if (offer->types_usable == 0)
-        builder_note(builder, offer->pool,
-                     "has no type with an image and with room beyond the kubelet's reservations");
+        POOL_NOTE(builder, offer->pool, "%s",
+                  "has no type with an image and with room beyond the kubelet's reservations");
     else
-        builder_note(builder, offer->pool, "has no offering in the zones of its subnets%s%s",
-                     offer->on_place.count ? " with " : "",
-                     describe_all(builder->arena, &offer->on_place));
+        POOL_NOTE(builder, offer->pool, "has no offering in the zones of its subnets%s%s",
+                  offer->on_place.count ? " with " : "",
+                  describe_all(builder->arena, &offer->on_place));
 }
 
 /* Why the pool launches nothing, whatever its requirements; or NULL. */
@@ -308,14 +366,14 @@ static const char *why_closed(const struct builder *builder, const struct node_p
     return NULL;
 }
 
-void builder_offer_pool(struct builder *builder, const struct tariff *tariff)
+void builder_offer_pool(struct builder *builder, struct tariff *tariff)
 {
     struct pool_offer offer = {.builder = builder, .tariff = tariff, .pool = tariff->pool};
     const char *closed = why_closed(builder, offer.pool);
     size_t before = builder->supply->options.count;
 
     if (closed) {
-        builder_note(builder, offer.pool, "%s", closed);
+        POOL_NOTE(builder, offer.pool, "%s", closed);
         return;
     }
     gather_requirements(&offer);

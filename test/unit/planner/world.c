@@ -1,5 +1,6 @@
 #include "world.h"
 
+#include "base/text.h"
 #include "model/catalog_folder.h"
 #include "model/read/loader.h"
 #include "support/testing.h"
@@ -18,4 +19,24 @@ void world_load(struct world *world, const char *manifests)
 void world_release(struct world *world)
 {
     arena_release(&world->arena);
+}
+
+void world_plan(struct world *world, const char *manifests)
+{
+    const struct plan_settings settings = {.work_limit = 20000, .consolidate = true};
+    struct error err;
+
+    world_load(world, manifests);
+    assert_ok(
+        planner_plan(&world->arena, &world->cluster, &world->supply, &settings, &world->plan, &err),
+        &err);
+}
+
+size_t world_count_new(const struct world *world, const char *key, const char *value)
+{
+    size_t count = 0;
+    LIST_EACH(node, world->plan.nodes)
+        count +=
+            node->option && (!key || text_equal(labels_get(&node->option->labels, key), value));
+    return count;
 }

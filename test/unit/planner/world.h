@@ -14,7 +14,12 @@ struct world {
 
 /* May be called again, with other manifests. */
 void world_load(struct world *world, const char *manifests);
+/* Loads and plans, with a small fixed amount of work. */
+void world_plan(struct world *world, const char *manifests);
 void world_release(struct world *world);
+
+/* How many new nodes the plan has with this label; with a NULL key, how many in all. */
+size_t world_count_new(const struct world *world, const char *key, const char *value);
 
 #define YAML_IN(key, values) "{key: " key ", operator: In, values: [" values "]}"
 #define YAML_POOL(name, spec, template_spec)                                                       \

@@ -1,0 +1,17 @@
+/* nodes.h - joins a cluster's nodes to its Auto Scaling groups.
+ *
+ * Both change the cluster's nodes in place, as its maker may.
+ */
+#pragma once
+
+#include "model/supply.h"
+
+/* Sets each node's group. Such a node is ours to remove, unless its instance is protected or the
+ * group needs it for its minimum. Called once the cluster has its pods. */
+void groups_adopt_nodes(struct arena *arena, struct cluster *cluster);
+
+/* Adds a booting node for all capacity that has been asked for and has no Node yet, so that it is
+ * not asked for again: the instance's own size where its type is known, else the group's estimate.
+ * Call it before supply_build, with the same inputs. */
+void groups_expect_nodes(struct arena *arena, struct cluster *cluster,
+                         const struct supply_inputs *inputs);

@@ -1,0 +1,24 @@
+/* overlay.h - a NodeOverlay: another price, or more resources, for the nodes that it matches. */
+#pragma once
+
+#include "base/error.h"
+#include "model/object.h"
+#include "model/requirement.h"
+#include "model/resources.h"
+
+struct node_overlay {
+    struct object_meta meta;
+    struct requirements requirements;
+    int32_t weight;
+    bool sets_price; /* then the price is list price * price_factor + price_offset, at least 0 */
+    double price_factor;
+    int64_t price_offset_microusd;
+    struct resources capacity; /* extended resources only */
+};
+
+/* As those of model/read/read.h. */
+MUST_USE bool read_overlay(struct arena *arena, const struct doc *object,
+                           struct node_overlay *overlay, struct error *err);
+
+/* Whether both set the price, or the same resource, at the same weight. */
+bool overlays_clash(const struct node_overlay *a, const struct node_overlay *b);

@@ -1,0 +1,93 @@
+/* demand.c - roughly how much each pool is asked to hold.
+ *
+ * A pod on a node counts for that node's pool, and a pod that needs a node for every pool that its
+ * tolerations and node selector do not rule out.
+ */
+#include <string.h>
+
+#include "base/text.h"
+#include "model/supply/builder.h"
+
+static bool might_satisfy(const struct node_pool *pool, const struct requirement *requirement)
+{
+    const char *fixed = text_equal(requirement->key, LABEL_NODE_POOL)
+                            ? pool->meta.name
+                            : labels_get(&pool->labels, requirement->key);
+    bool defined = label_is_well_known(requirement->key);
+
+    if (fixed)
+        return requirement_holds(requirement, fixed);
+    LIST_EACH(own, pool->requirements)
+        defined |= text_equal(own->key, requirement->key);
+    LIST_EACH(value, requirement->values)
+        if (defined && pool_allows(pool, requirement->key, *value))
+            return true;
+    return false;
+}
+
+static bool might_take(const struct node_pool *pool, const struct pod_shape *shape)
+{
+    LIST_EACH(requirement, shape->node_selector)
+        if (!might_satisfy(pool, requirement))
+            return false;
+    return !taints_first_untolerated(&pool->taints, &shape->tolerations, false);
+}
+
+static void add_saturating(int64_t *total, int64_t amount, size_t times)
+{
+    double sum = (double)*total + (double)amount * (double)times;
+    *total = sum < 0x1p62 ? *total + amount * (int64_t)times : INT64_C(1) << 62;
+}
+
+static void add_pods(struct demand *demand, const struct pod_shape *shape, size_t count)
+{
+    const char *includes =
+        text_or(labels_get(&shape->annotations, ANNOTATION_PERFORMANCE_INCLUDES), "");
+    int64_t cpu_milli = resources_get(&shape->requests, RESOURCE_CPU);
+
+    add_saturating(&demand->cpu_milli, cpu_milli, count);
+    add_saturating(&demand->memory_bytes, resources_get(&shape->requests, RESOURCE_MEMORY), count);
+    add_saturating(&demand->network_cpu_milli, strstr(includes, "network") ? cpu_milli : 0, count);
+    add_saturating(&demand->disk_cpu_milli, strstr(includes, "disk") ? cpu_milli : 0, count);
+}
+
+/* Replicas lie side by side, and are taken together. */
+static size_t run_length(const struct cluster *cluster, size_t first)
+{
+    const struct pod *pod = cluster->pods.items[first];
+    size_t end = first + 1;
+    while (end < cluster->pods.count && !pod->node_name && !cluster->pods.items[end]->node_name &&
+           cluster->pods.items[end]->shape == pod->shape)
+        end++;
+    return end - first;
+}
+
+static void measure_demand(struct builder *builder)
+{
+    const struct cluster *cluster = builder->inputs->cluster;
+    SCOPED(map_release) struct map tariffs = {0}; /* by the name of a node that stays */
+
+    LIST_EACH(node, cluster->nodes)
+        if ((*node)->state != NODE_LEAVING)
+            map_put(&tariffs, (*node)->name, builder_tariff_of(builder, *node));
+    for (size_t at = 0, count; at < cluster->pods.count; at += count) {
+        const struct pod *pod = cluster->pods.items[at];
+        struct tariff *own = map_get(&tariffs, pod->node_name);
+        count = run_length(cluster, at);
+        if (pod->node_bound || pod->terminating)
+            continue;
+        if (own)
+            add_pods(&own->demand, pod->shape, count);
+        for (size_t i = 0; !own && i < cluster->pools.count; i++)
+            if (might_take(cluster->pools.items[i], pod->shape))
+                add_pods(&builder->tariffs[i].demand, pod->shape, count);
+    }
+}
+
+const struct demand *builder_demand(struct builder *builder, const struct tariff *tariff)
+{
+    if (!builder->has_demand)
+        measure_demand(builder);
+    builder->has_demand = true;
+    return &tariff->demand;
+}
