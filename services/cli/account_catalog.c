@@ -1,0 +1,20 @@
+#include "cli/account_catalog.h"
+
+#include "cli/command.h"
+
+bool account_catalog_read(struct arena *arena, struct account_flags *given, struct catalog *catalog,
+                          struct error *err)
+{
+    SCOPED(gateways_release) struct gateways gateways = {0};
+    struct strings warnings = {0};
+
+    if (!aws_gateway_open(arena, &given->aws, &gateways.by_peer[HTTP_PEER_AWS], err) ||
+        !survey_flags_apply(arena, &given->survey, given->aws.region, err))
+        return false;
+    struct http_client *client = http_client_new(&gateways);
+    bool ok = survey_fetch(arena, client, &given->survey.settings, catalog, &warnings, err);
+    http_client_free(client);
+    LIST_EACH(warning, warnings)
+        command_warn("%s", *warning);
+    return ok;
+}
