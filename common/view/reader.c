@@ -1,0 +1,70 @@
+#include "view/reader.h"
+
+#include "base/memory.h"
+#include "http/client.h"
+#include "kube/gateway.h"
+#include "kube/reply.h"
+#include "view/kinds.h"
+#include "view/trim.h"
+
+#define PAGE_SIZE 500
+
+struct reader {
+    struct http_client *client;
+    view_visitor *visit;
+    void *context;
+};
+
+/* Replaces the token with that of the next page, or with NULL after the last. */
+static bool read_page(const struct reader *self, const struct view_kind *kind, char **token,
+                      struct error *err)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    const struct http_request request = kube_list(&arena, kind->query, PAGE_SIZE, *token);
+    const bool is_first = *token == NULL;
+    struct http_reply reply;
+    struct kube_page page;
+
+    free(*token);
+    *token = NULL;
+    http_client_call(self->client, &request, &arena, &reply);
+    if (is_first &&
+        ((reply.status == 404 && kind->custom) || (reply.status == 403 && kind->optional)))
+        return true;
+    if (!kube_read_page(&arena, &reply, &page, err))
+        return error_wrap(err, "list %s", kube_kind_info(kind->query.kind)->plural);
+    DOC_EACH(item, page.items)
+        if (!self->visit(self->context, view_trim(&arena, kind->query.kind, item), err))
+            return false;
+    *token = heap_strdup(page.continue_token);
+    return true;
+}
+
+static bool read_kinds(const struct reader *self, struct error *err)
+{
+    for (size_t i = 0; i < view_kind_count; i++) {
+        char *token = NULL;
+
+        if (view_kinds[i].live_only)
+            continue;
+        do {
+            if (!read_page(self, &view_kinds[i], &token, err))
+                return false;
+        } while (token);
+    }
+    return true;
+}
+
+bool view_read_cluster(const struct kube_settings *settings, view_visitor *visit, void *context,
+                       struct error *err)
+{
+    SCOPED(gateways_release) struct gateways gateways = {0};
+
+    if (!kube_gateway_open(settings, &gateways.by_peer[HTTP_PEER_KUBERNETES], err))
+        return false;
+
+    const struct reader self = {http_client_new(&gateways), visit, context};
+    const bool read = read_kinds(&self, err);
+    http_client_free(self.client);
+    return read;
+}
