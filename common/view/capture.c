@@ -1,6 +1,7 @@
 #include "view/capture.h"
 
 #include "base/memory.h"
+#include "view/condense.h"
 #include "view/promise.h"
 #include "view/store.h"
 
@@ -15,6 +16,7 @@ struct view_capture {
     struct arena arena;
     struct inventory inventory;
     LIST(struct captured_promise) promises;
+    struct map folded; /* node name to the struct resources of the pods left out */
 };
 
 /* Fills a list of the inventory with the records of one kind. */
@@ -35,11 +37,10 @@ static const void *record_of(enum kube_kind kind, const void *stored)
                             : ((const struct view_object *)stored)->record;
 }
 
-static void collect_inventory(struct view_capture *self)
+static void collect_all_but_pods(struct view_capture *self)
 {
     struct inventory *inventory = &self->inventory;
 
-    COLLECT(self, inventory->pods, KUBE_POD);
     COLLECT(self, inventory->workloads, KUBE_DAEMON_SET);
     COLLECT(self, inventory->nodes, KUBE_NODE);
     COLLECT(self, inventory->claims, KUBE_NODE_CLAIM);
@@ -53,7 +54,7 @@ static void collect_inventory(struct view_capture *self)
     COLLECT(self, inventory->csi_nodes, KUBE_CSI_NODE);
 }
 
-struct view_capture *view_capture(struct view *view)
+static struct view_capture *capture_new(struct view *view)
 {
     struct view_capture *self = HEAP_NEW(struct view_capture, 1);
     SCOPED(arena_release) struct arena scratch = {0};
@@ -62,10 +63,26 @@ struct view_capture *view_capture(struct view *view)
     self->view = view;
     self->number = ++view->capture_number;
     LIST_PUSH(NULL, view->open_captures, self->number);
-    collect_inventory(self);
+    collect_all_but_pods(self);
     LIST_EACH(promise, promised)
         LIST_PUSH(&self->arena, self->promises,
                   (struct captured_promise){&promise->pod->record, promise->claim->claim});
+    return self;
+}
+
+struct view_capture *view_capture(struct view *view)
+{
+    struct view_capture *self = capture_new(view);
+
+    COLLECT(self, self->inventory.pods, KUBE_POD);
+    return self;
+}
+
+struct view_capture *view_capture_condensed(struct view *view)
+{
+    struct view_capture *self = capture_new(view);
+
+    condense_pods(&self->arena, view, &self->inventory, &self->folded);
     return self;
 }
 
@@ -79,6 +96,7 @@ void view_capture_release(struct view_capture *capture)
         if (view->open_captures.items[i] == capture->number)
             LIST_SWAP_REMOVE(view->open_captures, i);
     store_free_retired(view);
+    map_release(&capture->folded);
     arena_release(&capture->arena);
     free(capture);
 }
@@ -116,10 +134,24 @@ static void bind_promised_pods(const struct view_capture *capture, struct cluste
     }
 }
 
+static void take_folded_room(const struct view_capture *capture, struct arena *arena,
+                             struct node *node)
+{
+    const struct resources *taken = map_get(&capture->folded, node->name);
+
+    if (!taken)
+        return;
+    node->allocatable = resources_copy(arena, &node->allocatable);
+    LIST_EACH(resource, node->allocatable)
+        resource->amount = MAX(resource->amount - resources_get(taken, resource->name), 0);
+}
+
 void capture_assemble(const struct view_capture *capture, struct arena *arena,
                       const struct assembly *assembly, struct cluster *cluster)
 {
     cluster_assemble(arena, &capture->inventory, assembly, cluster);
+    LIST_EACH(node, cluster->nodes)
+        take_folded_room(capture, arena, (struct node *)*node);
     if (capture->promises.count > 0)
         bind_promised_pods(capture, cluster);
 }

@@ -9,6 +9,10 @@
 #include "view/view.h"
 
 struct view_capture *view_capture(struct view *view);
+/* The same for a plan that moves no pods but those of leaving nodes, in a fraction of the time.
+ * Most bound pods can affect such a plan only by the room that they take: those are left out, and
+ * that room is taken off their nodes' allocatable. */
+struct view_capture *view_capture_condensed(struct view *view);
 /* Accepts NULL. */
 void view_capture_release(struct view_capture *capture);
 

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "model/inventory.h"
+#include "model/marks.h"
 #include "model/read/read.h"
 #include "view/store.h"
 
@@ -97,12 +98,33 @@ static struct map *instance_index(struct view *view, enum kube_kind kind)
     return kind == KUBE_NODE ? &view->nodes_by_instance : &view->claims_by_instance;
 }
 
+static void index_object(struct view *view, struct stored_object *stored)
+{
+    const struct view_object *object = &stored->object;
+    const struct node_record *node = object->ref.kind == KUBE_NODE ? object->node : NULL;
+    const struct claim_record *claim = object->ref.kind == KUBE_NODE_CLAIM ? object->claim : NULL;
+
+    if (stored->instance_id)
+        map_put(instance_index(view, object->ref.kind), stored->instance_id, stored);
+    stored->leaving = node_is_leaving(node, claim);
+    if (stored->leaving)
+        map_put(node ? &view->leaving_nodes : &view->leaving_claims, object->key, stored);
+    if (claim && labels_get(&claim->meta.annotations, MARK_PROMISED))
+        map_put(&view->promising_claims, object->key, stored);
+}
+
+static void unindex(struct map *index, const char *key, const struct stored_object *stored)
+{
+    if (map_get(index, key) == stored)
+        map_remove(index, key);
+}
+
 static void retire_object(struct view *view, struct stored_object *stored)
 {
-    struct map *index = instance_index(view, stored->object.ref.kind);
-
-    if (map_get(index, stored->instance_id) == stored)
-        map_remove(index, stored->instance_id);
+    unindex(instance_index(view, stored->object.ref.kind), stored->instance_id, stored);
+    unindex(&view->leaving_nodes, stored->object.key, stored);
+    unindex(&view->leaving_claims, stored->object.key, stored);
+    unindex(&view->promising_claims, stored->object.key, stored);
     store_retire(view, stored->arena, NULL);
 }
 
@@ -134,8 +156,7 @@ bool store_put_object(struct view *view, enum kube_kind kind, const char *key, s
     if (old)
         retire_object(view, old);
     map_put(&view->objects[kind], key, stored);
-    if (stored->instance_id)
-        map_put(instance_index(view, kind), stored->instance_id, stored);
+    index_object(view, stored);
     store_note_change(view, (struct view_change){.kind = kind, .key = key});
     return true;
 }
@@ -187,11 +208,27 @@ const struct view_object *view_claim_of_node(const struct view *view,
     return counterpart(view, node);
 }
 
+static bool is_marked_leaving(const struct view_object *object)
+{
+    return object && ((const struct stored_object *)object)->leaving;
+}
+
 bool view_is_leaving(const struct view *view, const struct view_object *object)
 {
-    const bool is_node = object && object->ref.kind == KUBE_NODE;
-    const struct view_object *node = is_node ? object : counterpart(view, object);
-    const struct view_object *claim = is_node ? counterpart(view, object) : object;
+    return is_marked_leaving(object) || is_marked_leaving(counterpart(view, object));
+}
 
-    return node_is_leaving(node ? node->node : NULL, claim ? claim->claim : NULL);
+struct strings view_leaving_nodes(struct arena *arena, const struct view *view)
+{
+    struct strings names = {0};
+
+    MAP_EACH(entry, &view->leaving_nodes)
+        LIST_PUSH(arena, names, entry->key);
+    MAP_EACH(entry, &view->leaving_claims) {
+        const struct view_object *node = counterpart(view, entry->value);
+        if (node)
+            LIST_PUSH(arena, names, node->key);
+    }
+    strings_sort_unique(&names);
+    return names;
 }

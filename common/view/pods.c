@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/marks.h"
 #include "model/read/read.h"
 #include "view/store.h"
 
@@ -24,7 +25,8 @@ static void read_shape(struct arena *arena, struct stored_shape *stored)
     }
     stored->record.shape = &shape->model;
     shape->node_bound = text_equal(stored->record.owner_kind, "DaemonSet") ||
-                        text_equal(stored->record.owner_kind, "Node");
+                        text_equal(stored->record.owner_kind, "Node") ||
+                        labels_get(&shape->model.annotations, MARK_SUCCEEDED_BY);
 }
 
 static void doubt_shape(struct view *view, const char *key)
@@ -85,9 +87,12 @@ static void link_pod(struct view *view, struct view_pod *pod)
     struct map_entry *entry = map_ensure(&view->pods_by_node, node_name, strlen(node_name));
 
     if (!entry->value)
-        entry->value = HEAP_NEW(struct view_pods, 1);
+        entry->value = HEAP_NEW(struct node_pods, 1);
 
-    struct view_pods *on_node = entry->value;
+    struct node_pods *node = entry->value;
+    struct view_pods *on_node = &node->pods;
+    node->digest += view_pod_digest(&pod->record);
+    node->summed = false;
     if ((pod->next_on_node = on_node->first))
         stored_pod_of(on_node->first)->previous_on_node = pod;
     on_node->first = pod;
@@ -104,15 +109,21 @@ static void retire_pod(struct view *view, struct stored_pod *stored)
 {
     const struct view_pod *pod = &stored->pod;
     const char *node_name = text_or(pod->node_name, UNBOUND);
-    struct view_pods *on_node = map_get(&view->pods_by_node, node_name);
+    struct node_pods *node = map_get(&view->pods_by_node, node_name);
+    struct view_pods *on_node = &node->pods;
     struct view_pods *of_shape = pods_of_shape(pod);
+
+    node->digest -= view_pod_digest(&pod->record);
+    node->summed = false;
 
     *(stored->previous_on_node ? &stored->previous_on_node->next_on_node : &on_node->first) =
         pod->next_on_node;
     if (pod->next_on_node)
         stored_pod_of(pod->next_on_node)->previous_on_node = stored->previous_on_node;
-    if (--on_node->count == 0)
+    if (--on_node->count == 0) {
+        LIST_FREE(node->plain_requests);
         free(map_remove(&view->pods_by_node, node_name));
+    }
 
     *(stored->previous_of_shape ? &stored->previous_of_shape->next_of_shape : &of_shape->first) =
         pod->next_of_shape;
@@ -241,6 +252,11 @@ const struct view_pod *view_find_pod(const struct view *view, const char *key)
     return map_get(&view->objects[KUBE_POD], key);
 }
 
+const struct map *view_shapes(const struct view *view)
+{
+    return &view->shapes;
+}
+
 const struct view_shape *view_find_shape(const struct view *view, const char *key)
 {
     return map_get(&view->shapes, key);
@@ -248,9 +264,9 @@ const struct view_shape *view_find_shape(const struct view *view, const char *ke
 
 struct view_pods view_pods_on(const struct view *view, const char *node_name)
 {
-    const struct view_pods *pods = map_get(&view->pods_by_node, text_or(node_name, UNBOUND));
+    const struct node_pods *node = map_get(&view->pods_by_node, text_or(node_name, UNBOUND));
 
-    return pods ? *pods : (struct view_pods){0};
+    return node ? node->pods : (struct view_pods){0};
 }
 
 bool view_pod_needs_room(const struct view_pod *pod)
@@ -264,11 +280,9 @@ bool view_pod_needs_room(const struct view_pod *pod)
 
 uint64_t view_node_digest(const struct view *view, const char *node_name)
 {
-    uint64_t digest = 0;
+    const struct node_pods *node = map_get(&view->pods_by_node, node_name);
 
-    VIEW_EACH_ON_NODE(pod, view, node_name)
-    digest += view_pod_digest(&pod->record);
-    return digest;
+    return node ? node->digest : 0;
 }
 
 uint64_t view_pod_digest(const struct pod_record *pod)
@@ -286,4 +300,30 @@ const struct view_shape *view_shape_of(const struct pod_shape *model)
 size_t view_pod_count(const struct view *view)
 {
     return view->objects[KUBE_POD].count;
+}
+
+bool store_shape_is_plain(const struct view_shape *shape)
+{
+    return !shape->node_bound && shape->model.anti_affinity.count == 0 &&
+           shape->model.affinity.count == 0 && shape->model.host_ports.count == 0 &&
+           ((const struct stored_shape *)shape)->record.claims.count == 0;
+}
+
+const struct resources *store_plain_requests(struct view *view, const char *node_name)
+{
+    struct node_pods *node = map_get(&view->pods_by_node, node_name);
+
+    if (!node)
+        return NULL;
+    if (!node->summed) {
+        node->summed = true;
+        node->plain_requests.count = 0;
+        VIEW_EACH_ON_NODE(pod, view, node_name)
+        if (store_shape_is_plain(pod->shape))
+            resources_add(NULL, &node->plain_requests, &pod->shape->model.requests, 1);
+        LIST_EACH(resource, node->plain_requests)
+            resource->name =
+                map_ensure(&view->resource_names, resource->name, strlen(resource->name))->key;
+    }
+    return &node->plain_requests;
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/marks.h"
+#include "view/store.h"
 
 struct candidate {
     const struct view_pod *pod;
@@ -47,10 +48,9 @@ static int compare_claims(const void *left, const void *right)
 
 static void open_claims(struct matching *self)
 {
-    MAP_EACH(entry, view_objects(self->view, KUBE_NODE_CLAIM)) {
+    MAP_EACH(entry, &self->view->promising_claims) {
         const struct view_object *claim = entry->value;
-        const char *text =
-            claim->claim ? labels_get(&claim->claim->meta.annotations, MARK_PROMISED) : NULL;
+        const char *text = labels_get(&claim->claim->meta.annotations, MARK_PROMISED);
 
         if (text_is_empty(text) || view_is_leaving(self->view, claim))
             continue;
@@ -102,10 +102,11 @@ static int compare_candidates(const void *left, const void *right)
 
 static void enqueue_waiting_pods(struct matching *self)
 {
+    const struct strings leaving = view_leaving_nodes(self->arena, self->view);
+
     enqueue_pods_on(self, NULL);
-    MAP_EACH(entry, view_objects(self->view, KUBE_NODE))
-        if (view_is_leaving(self->view, entry->value))
-            enqueue_pods_on(self, entry->key);
+    LIST_EACH(name, leaving)
+        enqueue_pods_on(self, *name);
     MAP_EACH(entry, &self->queues)
         LIST_SORT(*(struct queue *)entry->value, compare_candidates);
 }
@@ -166,5 +167,20 @@ struct promised_pods promises_assign(struct arena *arena, const struct view *vie
     LIST_EACH(open, matching.claims)
         LIST_EACH(pod, open->pods)
             LIST_PUSH(arena, all, *pod);
+    return all;
+}
+
+struct vacancies promises_vacant(struct arena *arena, const struct view *view)
+{
+    const struct matching matching = match(arena, view);
+    struct vacancies all = {0};
+
+    LIST_EACH(open, matching.claims) {
+        LIST_EACH(promise, open->left) {
+            const struct view_shape *shape = view_find_shape(view, promise->class_key);
+            if (shape && promise->count > 0)
+                LIST_PUSH(arena, all, (struct vacancy){open->claim, shape, promise->count});
+        }
+    }
     return all;
 }

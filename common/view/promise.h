@@ -21,3 +21,17 @@ struct promised_pods {
 
 /* Those of one claim are adjacent. A claim that is leaving promises nothing. */
 struct promised_pods promises_assign(struct arena *arena, const struct view *view);
+
+/* Room that is kept for pods that do not exist now. */
+struct vacancy {
+    const struct view_object *claim;
+    const struct view_shape *shape;
+    int64_t count;
+};
+
+struct vacancies {
+    LIST_OF(struct vacancy);
+};
+
+/* What promises_assign leaves of the promises, for the shapes that some pod still has. */
+struct vacancies promises_vacant(struct arena *arena, const struct view *view);

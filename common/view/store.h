@@ -10,6 +10,7 @@ struct stored_object {
     uint64_t hash;
     const char *instance_id;
     uint32_t load_number; /* of the last snapshot that had it */
+    bool leaving;         /* by its own marks */
 };
 
 struct stored_shape {
@@ -26,6 +27,14 @@ struct stored_pod {
     uint32_t load_number;
 };
 
+/* The pods of one node, and sums over them. */
+struct node_pods {
+    struct view_pods pods;
+    uint64_t digest;
+    bool summed;
+    struct resources plain_requests; /* when `summed`; on the heap, with interned names */
+};
+
 /* Memory that the view is done with, but that a capture may still point at. */
 struct retired {
     uint64_t capture_number; /* of the last capture taken before it was retired */
@@ -36,9 +45,13 @@ struct retired {
 struct view {
     struct map objects[KUBE_KIND_COUNT]; /* key to struct stored_object or struct stored_pod */
     struct map shapes;                   /* key to struct stored_shape */
-    struct map pods_by_node;             /* name to struct view_pods; "" for the unbound */
+    struct map pods_by_node;             /* name to struct node_pods; "" for the unbound */
     struct map nodes_by_instance;
     struct map claims_by_instance;
+    struct map leaving_nodes; /* each of these three has some of `objects`, by key */
+    struct map leaving_claims;
+    struct map promising_claims;
+    struct map resource_names; /* a set, which lasts as long as the view */
 
     bool whole;
     bool drops_documents;
@@ -70,3 +83,7 @@ MUST_USE bool store_put_shape(struct view *view, const struct cluster_shape *sha
 MUST_USE bool store_put_pod(struct view *view, const struct cluster_pod *pod, struct error *err);
 void store_remove_pod(struct view *view, const char *key);
 void store_drop_unused_shapes(struct view *view);
+/* Whether a bound pod of this shape bears on other pods only by its requests and labels. */
+bool store_shape_is_plain(const struct view_shape *shape);
+/* The sum over the node's pods of plain shapes; NULL if it has no pods. */
+const struct resources *store_plain_requests(struct view *view, const char *node_name);

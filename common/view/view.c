@@ -81,6 +81,10 @@ void view_free(struct view *view)
     map_release(&view->pods_by_node);
     map_release(&view->nodes_by_instance);
     map_release(&view->claims_by_instance);
+    map_release(&view->leaving_nodes);
+    map_release(&view->leaving_claims);
+    map_release(&view->promising_claims);
+    map_release(&view->resource_names);
     LIST_FREE(view->open_captures);
     LIST_FREE(view->retired);
     free(view);

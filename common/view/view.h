@@ -41,7 +41,7 @@ struct view_pods {
 struct view_shape {
     const char *key;        /* of its class: a hash of the document, the same from every watcher */
     const struct doc *doc;  /* a Pod with no name, node or status; it has the owner and volumes */
-    bool node_bound;        /* a DaemonSet's or a static pod */
+    bool node_bound;        /* it ends with its node: a DaemonSet's, static, or already succeeded */
     struct pod_shape model; /* unplannable if the document cannot be read */
     struct view_pods pods;  /* for VIEW_EACH_OF_SHAPE */
 };
@@ -106,6 +106,8 @@ uint64_t view_revision(const struct view *view);
 
 /* For MAP_EACH: key to const struct view_object *. Any kind but KUBE_POD. */
 const struct map *view_objects(const struct view *view, enum kube_kind kind);
+/* Key to const struct view_shape *. */
+const struct map *view_shapes(const struct view *view);
 /* These give NULL for what is absent, and for a NULL argument. */
 const struct view_object *view_find(const struct view *view, enum kube_kind kind, const char *key);
 const struct view_object *view_node_of_claim(const struct view *view,
@@ -117,6 +119,8 @@ const struct view_object *view_find_instance(const struct view *view, enum kube_
                                              const char *instance_id);
 /* Whether a Node or NodeClaim, or its counterpart, is being deleted, doomed or replaced. */
 bool view_is_leaving(const struct view *view, const struct view_object *object);
+/* The names of the Nodes that are, sorted. */
+struct strings view_leaving_nodes(struct arena *arena, const struct view *view);
 const struct view_pod *view_find_pod(const struct view *view, const char *key);
 const struct view_shape *view_find_shape(const struct view *view, const char *key);
 

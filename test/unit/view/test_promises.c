@@ -106,6 +106,52 @@ TEST(test_the_planner_sees_promised_pods_as_bound_to_their_claim)
     view_capture_release(capture);
 }
 
+static const char *pod_names(struct mirror *mirror, const struct cluster *cluster)
+{
+    struct strings names = {0};
+
+    LIST_EACH(pod, cluster->pods)
+        LIST_PUSH(&mirror->arena, names, (*pod)->name);
+    strings_sort_unique(&names);
+    assert_int_equal(names.count, cluster->pods.count);
+    return strings_join(&mirror->arena, &names, " ");
+}
+
+TEST(test_a_condensed_capture_keeps_the_room_of_all_pods_and_those_that_a_rule_can_see)
+{
+    SCOPED(mirror_close) struct mirror mirror = mirror_open();
+    const char *size = "status: {allocatable: {cpu: 16, pods: 110}}";
+    struct cluster cluster;
+
+    manifest_put(mirror.source, "{kind: Node, metadata: {name: n}, %s}", size);
+    manifest_put(mirror.source,
+                 "{kind: Node, metadata: {name: old, annotations: {stowage.dev/doomed: Spot}}, %s}",
+                 size);
+    manifest_put_pod(mirror.source, "plain", 0, "1", "n");
+    manifest_put_pod(mirror.source, "plain", 1, "1", "old");
+    manifest_put_pod(mirror.source, "counted", 0, "2", "n");
+    manifest_put(mirror.source, "{kind: Pod, metadata: {name: port}, spec: {nodeName: n, "
+                                "containers: [{ports: [{hostPort: 80}]}]}}");
+    manifest_put(
+        mirror.source,
+        "{kind: Pod, metadata: {name: waiting}, spec: {topologySpreadConstraints: [{maxSkew: 1, "
+        "topologyKey: z,"
+        " whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: counted}}}]}}");
+    for (int more = 0; more < 2; more++) {
+        manifest_put_pod(mirror.source, "plain", 2 + more, "1", "n");
+        mirror_update(&mirror);
+        struct view_capture *capture = view_capture_condensed(mirror.view);
+        capture_assemble(capture, &mirror.arena, &(struct assembly){.live = true}, &cluster);
+
+        assert_string_equal(pod_names(&mirror, &cluster), "counted-0 plain-1 port waiting");
+        assert_int_equal(resources_get(&cluster.nodes.items[0]->allocatable, RESOURCE_CPU),
+                         14000 - more * 1000);
+        assert_int_equal(resources_get(&cluster.nodes.items[0]->allocatable, RESOURCE_PODS),
+                         108 - more);
+        view_capture_release(capture);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -115,6 +161,8 @@ int main(void)
         cmocka_unit_test(test_a_claim_that_is_being_deleted_promises_nothing),
         cmocka_unit_test(test_pods_on_a_leaving_node_come_after_those_with_none),
         cmocka_unit_test(test_the_planner_sees_promised_pods_as_bound_to_their_claim),
+        cmocka_unit_test(
+            test_a_condensed_capture_keeps_the_room_of_all_pods_and_those_that_a_rule_can_see),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
