@@ -13,6 +13,11 @@ void batch_add(struct batch *batch, size_t arrivals, int64_t now_ms)
     batch->last_arrival_ms = now_ms;
 }
 
+void batch_extend(struct batch *batch, int64_t now_ms)
+{
+    batch_add(batch, batch->arrivals > 0, now_ms);
+}
+
 int64_t batch_due_ms(const struct batch *batch, bool more_coming)
 {
     const bool alone =

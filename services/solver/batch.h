@@ -18,6 +18,8 @@ struct batch {
 };
 
 void batch_add(struct batch *batch, size_t arrivals, int64_t now_ms);
+/* Keeps an open batch open, for a sign that more pods are coming. */
+void batch_extend(struct batch *batch, int64_t now_ms);
 /* When an open batch is to be planned. `more_coming`: the scheduler has pods still to try. */
 int64_t batch_due_ms(const struct batch *batch, bool more_coming);
 void batch_close(struct batch *batch, int64_t now_ms);

@@ -10,6 +10,7 @@ static bool needs_room(const struct view_pod *pod, const struct map *promised)
 struct demand demand_find(struct arena *arena, const struct view *view)
 {
     const struct promised_pods promises = promises_assign(arena, view);
+    const struct strings leaving = view_leaving_nodes(arena, view);
     SCOPED(map_release) struct map promised = {0};
     struct demand demand = {0};
 
@@ -22,10 +23,8 @@ struct demand demand_find(struct arena *arena, const struct view *view)
         else if (needs_room(pod, &promised))
             demand.untried_count++;
     }
-    MAP_EACH(entry, view_objects(view, KUBE_NODE)) {
-        if (!view_is_leaving(view, entry->value))
-            continue;
-        VIEW_EACH_ON_NODE(pod, view, entry->key)
+    LIST_EACH(name, leaving) {
+        VIEW_EACH_ON_NODE(pod, view, *name)
         if (needs_room(pod, &promised))
             LIST_PUSH(arena, demand.pods, pod);
     }

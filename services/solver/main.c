@@ -22,6 +22,13 @@ static const struct flag flags[] = {
      .env = "BATCH_MAX_DURATION", .help = "The longest that a pod waits for a burst to end"},
     {"time-limit", .duration_ms = &settings.search.time_limit_ms, .fallback = "2s",
      .help = "The longest search for a cheaper plan; a few pods get less"},
+    {"consolidation-interval", .duration_ms = &settings.consolidation_interval_ms,
+     .fallback = "10s",
+     .help = "How often a changing cluster is searched for replacements; 0 for never"},
+    {"merge-equal-price", .boolean = &settings.search.merge_equal_price,
+     .help = "Also merge nodes at no saving, when that frees DaemonSet overhead"},
+    {"cluster-market", .list = &settings.cluster_markets, .placeholder = "CLUSTER=MARKET",
+     .help = "A cluster that is in another account or region than --market"},
     {"threads", .integer = &threads, .fallback = "1", .help = "Threads for each search"},
     {"jobs", .integer = &settings.jobs, .fallback = "2", .help = "Searches at a time"},
     {"preference-policy", .text = &preference_policy, .choices = "Respect|Ignore",
@@ -37,6 +44,10 @@ static bool prepare(void *unused, struct service_setup *setup, struct error *err
     (void)unused;
     if (threads < 1 || threads > MOST_THREADS)
         return error_set(err, ERROR_INVALID, "--threads must be from 1 to %d", MOST_THREADS);
+    LIST_EACH(pair, settings.cluster_markets)
+        if (strings_split(setup->arena, *pair, '=').count != 2)
+            return error_set(err, ERROR_INVALID, "--cluster-market %s: write CLUSTER=MARKET",
+                             *pair);
     settings.search.threads = (int)threads;
     settings.search.clock_ms = clock_monotonic_ms;
     settings.search.ignore_preferences = text_equal(preference_policy, "Ignore");

@@ -26,34 +26,50 @@ static int64_t on_demand_price(const struct supply *supply, const struct plan_no
     return 0;
 }
 
-static size_t count_for_min_values(struct arena *arena, const struct overrides *overrides,
-                                   const struct requirement *requirement)
+static bool adds_a_needed_value(const struct overrides *overrides,
+                                const struct requirements *requirements,
+                                const struct launch_option *option)
 {
-    struct strings seen = {0};
-    size_t count = 0;
+    SCOPED(arena_release) struct arena scratch = {0};
 
-    while (count < overrides->options.count && seen.count < (size_t)requirement->min_values) {
+    LIST_EACH(requirement, *requirements) {
         const char *value =
-            labels_get(&overrides->options.items[count++]->labels, requirement->key);
-        if (value && !strings_contain(&seen, value))
-            LIST_PUSH(arena, seen, value);
+            requirement->min_values > 1 ? labels_get(&option->labels, requirement->key) : NULL;
+        struct strings seen = {0};
+
+        if (!value)
+            continue;
+        LIST_EACH(chosen, overrides->options) {
+            const char *other = labels_get(&(*chosen)->labels, requirement->key);
+            if (other && !strings_contain(&seen, other))
+                LIST_PUSH(&scratch, seen, other);
+        }
+        if (seen.count < (size_t)requirement->min_values && !strings_contain(&seen, value))
+            return true;
     }
-    return count;
+    return false;
 }
 
 struct overrides overrides_choose(struct arena *arena, const struct supply *supply,
-                                  const struct plan_node *node)
+                                  const struct plan_node *node,
+                                  int64_t most_extra_microusd_per_hour)
 {
     const struct requirements *requirements = node->option->machine->pool_requirements;
-    struct overrides overrides = {
-        .required_count = 1, .on_demand_price_microusd_per_hour = on_demand_price(supply, node)};
+    const int64_t planned_price = node->option->charge.price_microusd_per_hour;
+    struct overrides overrides = {.on_demand_price_microusd_per_hour =
+                                      on_demand_price(supply, node)};
+    LIST(const struct launch_option *) others = {0};
 
     LIST_PUSH(arena, overrides.options, node->option);
-    LIST_EACH(option, node->alternatives)
-        LIST_PUSH(arena, overrides.options, *option);
-    for (size_t i = 0; requirements && i < requirements->count; i++) {
-        const size_t count = count_for_min_values(arena, &overrides, &requirements->items[i]);
-        overrides.required_count = MAX(overrides.required_count, count);
+    LIST_EACH(option, node->alternatives) {
+        if (requirements && adds_a_needed_value(&overrides, requirements, *option))
+            LIST_PUSH(arena, overrides.options, *option);
+        else if ((*option)->charge.price_microusd_per_hour - planned_price <=
+                 most_extra_microusd_per_hour)
+            LIST_PUSH(arena, others, *option);
     }
+    overrides.required_count = overrides.options.count;
+    LIST_EACH(option, others)
+        LIST_PUSH(arena, overrides.options, *option);
     return overrides;
 }

@@ -9,5 +9,8 @@ struct overrides {
     int64_t on_demand_price_microusd_per_hour;  /* of the planned type; 0 if that is not allowed */
 };
 
+/* Beyond those that minValues needs, none costs more than the extra given above the planned one.
+ * The launcher narrows them further, to its margin and to the limits. */
 struct overrides overrides_choose(struct arena *arena, const struct supply *supply,
-                                  const struct plan_node *node);
+                                  const struct plan_node *node,
+                                  int64_t most_extra_microusd_per_hour);

@@ -17,6 +17,7 @@
 struct writer {
     struct arena *arena;
     const struct supply *supply;
+    const struct plan *plan;
     uint64_t nonce;
     struct plan_proposal proposal;
     uint32_t *offer_numbers; /* for each option, its index in proposal.offers plus 1, or 0 */
@@ -78,18 +79,26 @@ static const char *claim_name(struct writer *self, const char *pool_name)
     return arena_printf(self->arena, "%.*s-%s", (int)length, pool_name, suffix);
 }
 
+static void promise_pods(struct arena *arena, struct promises *promises,
+                         const struct pod *const *pods, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        promises_add(arena, promises, view_shape_of(pods[i]->record->shape)->key, 1);
+}
+
 static const char *promise_of(struct arena *arena, const struct pod_list *pods)
 {
     struct promises promises = {0};
 
-    LIST_EACH(pod, *pods)
-        promises_add(arena, &promises, view_shape_of((*pod)->record->shape)->key, 1);
+    promise_pods(arena, &promises, pods->items, pods->count);
     return promises_format(arena, &promises);
 }
 
-static struct plan_launch launch_of(struct writer *self, const struct plan_node *node)
+static struct plan_launch launch_of(struct writer *self, const struct plan_node *node,
+                                    int64_t most_extra_microusd_per_hour)
 {
-    const struct overrides overrides = overrides_choose(self->arena, self->supply, node);
+    const struct overrides overrides =
+        overrides_choose(self->arena, self->supply, node, most_extra_microusd_per_hour);
     struct plan_launch launch = {
         .name = claim_name(self, node->option->machine->pool_name),
         .pool = node->option->machine->pool_name,
@@ -114,26 +123,149 @@ static bool needs_hold(const struct plan_node *node)
             labels_get(&claim->meta.annotations, MARK_PROMISED));
 }
 
-struct plan_proposal proposal_from_plan(struct arena *arena, const struct plan *plan,
-                                        const struct supply *supply, uint64_t nonce)
+static struct writer writer_of(struct arena *arena, const struct proposal_source *source)
 {
-    struct writer self = {
+    return (struct writer){
         .arena = arena,
-        .supply = supply,
-        .nonce = nonce,
-        .proposal.id = arena_printf(arena, "%016" PRIx64, nonce),
-        .offer_numbers = ARENA_NEW(arena, uint32_t, supply->options.count),
+        .supply = source->supply,
+        .plan = source->plan,
+        .nonce = source->nonce,
+        .proposal.id = arena_printf(arena, "%016" PRIx64, source->nonce),
+        .offer_numbers = ARENA_NEW(arena, uint32_t, source->supply->options.count),
     };
+}
 
-    LIST_EACH(node, plan->nodes) {
+struct plan_proposal proposal_of_launches(struct arena *arena, const struct proposal_source *source)
+{
+    struct writer self = writer_of(arena, source);
+
+    LIST_EACH(node, source->plan->nodes) {
         if (!node->existing)
-            LIST_PUSH(arena, self.proposal.launches, launch_of(&self, node));
+            LIST_PUSH(arena, self.proposal.launches, launch_of(&self, node, INT64_MAX));
         else if (needs_hold(node))
             LIST_PUSH(arena, self.proposal.holds,
                       (struct plan_hold){node->existing->claim->meta.name,
                                          promise_of(arena, &node->pods)});
     }
     return self.proposal;
+}
+
+/* One of the plan's nodes, as the steps so far leave it. */
+struct destination {
+    const char *claim; /* NULL for a node that has none, and so cannot be held */
+    struct promises promises;
+    size_t last_step; /* the number, from 1, of the last step that told the launcher of it */
+};
+
+struct series {
+    struct writer writer;
+    struct destination *destinations; /* one for each of the plan's nodes */
+    struct map digests;               /* node name to uint64_t */
+};
+
+static void take_digests(struct series *self, const struct cluster *cluster)
+{
+    LIST_EACH(replacement, self->writer.plan->replacements)
+        LIST_EACH(node, replacement->removed)
+            map_put(&self->digests, (*node)->name, ARENA_NEW(self->writer.arena, uint64_t, 1));
+    LIST_EACH(pod, cluster->pods) {
+        uint64_t *digest =
+            (*pod)->record ? map_get(&self->digests, (*pod)->record->node_name) : NULL;
+        if (digest)
+            *digest += view_pod_digest((*pod)->record);
+    }
+}
+
+static const char *reason_of(const struct plan_replacement *replacement)
+{
+    LIST_EACH(node, replacement->removed)
+        if ((*node)->must_go)
+            return "Drifted";
+    return replacement->moves.count == 0 ? "Empty" : "Underutilized";
+}
+
+static void count_moves(struct series *self, const struct plan_replacement *replacement)
+{
+    LIST_EACH(move, replacement->moves) {
+        const struct plan_node *node = &self->writer.plan->nodes.items[move->to];
+        struct destination *to = &self->destinations[move->to];
+
+        if (to->promises.count == 0 && node->existing && node->existing->claim) {
+            to->claim = node->existing->claim->meta.name;
+            promise_pods(self->writer.arena, &to->promises, node->pods.items, node->staying_count);
+        }
+        promise_pods(self->writer.arena, &to->promises, &move->pod, 1);
+    }
+}
+
+/* Whatever EC2 picks, at least half of the step's saving must remain. */
+static int64_t most_extra_price(const struct plan_replacement *replacement)
+{
+    if (text_equal(reason_of(replacement), "Drifted"))
+        return INT64_MAX;
+    return MAX(replacement->saving_microusd_per_hour, 0) / 2 / (int64_t)replacement->added.count;
+}
+
+static struct plan_step step_of(struct series *self, const struct plan_replacement *replacement,
+                                size_t number)
+{
+    struct arena *arena = self->writer.arena;
+    struct plan_step step = {.reason = reason_of(replacement),
+                             .saving_microusd_per_hour = replacement->saving_microusd_per_hour};
+
+    LIST_EACH(node, replacement->removed)
+        LIST_PUSH(arena, step.removed,
+                  (struct plan_removal){(*node)->name,
+                                        *(uint64_t *)map_get(&self->digests, (*node)->name)});
+    count_moves(self, replacement);
+    LIST_EACH(index, replacement->added) {
+        struct destination *to = &self->destinations[*index];
+        struct plan_launch launch = launch_of(
+            &self->writer, &self->writer.plan->nodes.items[*index], most_extra_price(replacement));
+
+        launch.promised = promises_format(arena, &to->promises);
+        to->claim = launch.name;
+        to->last_step = number;
+        LIST_PUSH(arena, step.launches, launch);
+    }
+    LIST_EACH(move, replacement->moves) {
+        struct destination *to = &self->destinations[move->to];
+
+        if (to->claim && to->last_step != number)
+            LIST_PUSH(arena, step.holds,
+                      (struct plan_hold){to->claim, promises_format(arena, &to->promises)});
+        to->last_step = number;
+    }
+    return step;
+}
+
+static bool buys_only_to_replace(const struct plan *plan)
+{
+    size_t added = 0;
+    size_t bought = 0;
+
+    LIST_EACH(replacement, plan->replacements)
+        added += replacement->added.count;
+    LIST_EACH(node, plan->nodes)
+        bought += node->existing == NULL;
+    return bought == added;
+}
+
+struct plan_proposal proposal_of_replacements(struct arena *arena,
+                                              const struct proposal_source *source)
+{
+    const struct plan *plan = source->plan;
+    struct series self = {.writer = writer_of(arena, source),
+                          .destinations = ARENA_NEW(arena, struct destination, plan->nodes.count)};
+
+    if (!buys_only_to_replace(plan))
+        return self.writer.proposal;
+    take_digests(&self, source->cluster);
+    for (size_t i = 0; i < plan->replacements.count; i++)
+        LIST_PUSH(arena, self.writer.proposal.replacements,
+                  step_of(&self, &plan->replacements.items[i], i + 1));
+    map_release(&self.digests);
+    return self.writer.proposal;
 }
 
 struct plan_report report_from_plan(struct arena *arena, const struct plan *plan)

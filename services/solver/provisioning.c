@@ -7,7 +7,7 @@
 #include "solver/proposal.h"
 #include "solver/solve.h"
 
-/* Finding the demand walks the nodes and the waiting pods, so it is spaced by their number. */
+/* Finding the demand walks the waiting pods, so it is spaced by their number. */
 #define SHORTEST_LOOK_INTERVAL_MS 5
 #define OBJECTS_PER_LOOK_MS 250
 
@@ -28,6 +28,11 @@ static const struct metric refused_count = {"karpenter_scheduler_unschedulable_p
                                             METRIC_GAUGE, "Pods that the last plan left out"};
 static const struct metric proposals_total = {"stowage_solver_proposals_total", METRIC_COUNTER,
                                               "Proposals sent for waiting pods"};
+
+static const struct metric wanted_nodes = {"stowage_planned_launches", METRIC_GAUGE,
+                                           "Nodes that the last plan buys for waiting pods"};
+static const struct metric wanted_cost = {"stowage_planned_launches_dollars_per_hour", METRIC_GAUGE,
+                                          "The list price of those nodes"};
 
 struct provisioning {
     struct tenant *tenant;
@@ -65,6 +70,8 @@ struct provisioning *provisioning_new(struct tenant *tenant)
 void provisioning_stop(struct provisioning *self, struct turn *turn)
 {
     solve_cancel(self->solve, turn);
+    turn_metric_clear(turn, &wanted_nodes, TAGS("cluster", self->tenant->name));
+    turn_metric_clear(turn, &wanted_cost, TAGS("cluster", self->tenant->name));
     turn_metric_clear(turn, &queue_depth, TAGS("cluster", self->tenant->name));
     turn_metric_clear(turn, &refused_count, TAGS("cluster", self->tenant->name));
 }
@@ -75,6 +82,12 @@ void provisioning_free(struct provisioning *self)
     map_release(&self->waiting);
     map_release(&self->awaited);
     free(self);
+}
+
+bool provisioning_is_busy(const struct provisioning *self)
+{
+    return self->waiting.count > 0 &&
+           (self->awaited.count > 0 || self->batch.arrivals > 0 || self->urgent);
 }
 
 bool provisioning_is_solving(const struct provisioning *self)
@@ -96,6 +109,9 @@ void provisioning_note_change(struct provisioning *self, const struct view_chang
     /* Most changes in a busy cluster are to pods that have a node, and create no demand. */
     if (change->kind != KUBE_POD || !change->node_name || self->waiting.count > 0)
         self->must_look = true;
+    if (change->kind == KUBE_REPLICA_SET || change->kind == KUBE_STATEFUL_SET ||
+        change->kind == KUBE_JOB)
+        batch_extend(&self->batch, now_ms);
     self->claim_went |= is_claim && change->removed;
     if (is_claim && map_remove(&self->awaited, change->key)) {
         self->answer_wait_ms = FIRST_ANSWER_WAIT_MS;
@@ -120,28 +136,66 @@ static void report_refusals(struct provisioning *self, struct turn *turn, struct
     turn_metric(turn, &refused_count, report.refused_count, TAGS("cluster", cluster));
 }
 
+static double dollars_per_hour(const struct plan_proposal *proposal)
+{
+    int64_t microusd = 0;
+
+    LIST_EACH(launch, proposal->launches)
+        microusd += proposal->offers.items[launch->offers.items[0]].price_microusd_per_hour;
+    return (double)microusd / 1e6;
+}
+
+/* All that shadow mode does with a proposal. */
+static void report_wish(const struct provisioning *self, struct turn *turn,
+                        const struct plan_proposal *proposal)
+{
+    const char *const *tags = TAGS("cluster", self->tenant->name);
+
+    turn_metric(turn, &wanted_nodes, (double)proposal->launches.count, tags);
+    turn_metric(turn, &wanted_cost, dollars_per_hour(proposal), tags);
+}
+
+/* A replica that the forecast has counted already is no reason to wait longer. */
+static void note_arrivals(struct provisioning *self, const struct demand *demand, int64_t now_ms)
+{
+    SCOPED(forecast_release) struct forecast forecast = {.view = self->tenant->view};
+    SCOPED(map_release) struct map batched_shapes = {0};
+
+    self->more_coming = demand->untried_count > 0;
+    LIST_EACH(pod, demand->pods)
+        if (map_get(&self->waiting, (*pod)->key) && self->batch.arrivals > 0)
+            map_put(&batched_shapes, (*pod)->shape->key, self);
+    LIST_EACH(pod, demand->pods) {
+        const struct view_shape *shape = (*pod)->shape;
+
+        if (self->batch.arrivals <= 1)
+            self->more_coming |= forecast_missing(&forecast, shape) > 0;
+        if (map_get(&self->waiting, (*pod)->key))
+            continue;
+        self->urgent |= (*pod)->node_name || self->claim_went;
+        if (self->batch.arrivals <= 1 || !map_get(&batched_shapes, shape->key) ||
+            !forecast_covers(&forecast, shape))
+            batch_add(&self->batch, 1, now_ms);
+    }
+}
+
 static void look(struct provisioning *self, struct turn *turn)
 {
     const struct view *view = self->tenant->view;
     SCOPED(arena_release) struct arena scratch = {0};
-    SCOPED(map_release) struct map before = self->waiting;
     const struct demand demand = demand_find(&scratch, view);
-    const size_t walked = view_objects(view, KUBE_NODE)->count + view_pods_on(view, NULL).count;
+    const size_t walked = demand.pods.count + view_pods_on(view, NULL).count;
 
-    self->waiting = (struct map){0};
-    LIST_EACH(pod, demand.pods) {
+    note_arrivals(self, &demand, turn->now.ms);
+    map_release(&self->waiting);
+    LIST_EACH(pod, demand.pods)
         map_put(&self->waiting, (*pod)->key, self);
-        if (map_get(&before, (*pod)->key))
-            continue;
-        batch_add(&self->batch, 1, turn->now.ms);
-        self->urgent |= (*pod)->node_name || self->claim_went;
-    }
     if (demand.pods.count == 0) {
         self->batch.arrivals = 0;
         self->urgent = false;
         report_refusals(self, turn, (struct plan_report){0});
+        report_wish(self, turn, &(struct plan_proposal){0});
     }
-    self->more_coming = demand.untried_count > 0;
     self->must_look = self->claim_went = false;
     self->next_look_ms =
         turn->now.ms + SHORTEST_LOOK_INTERVAL_MS + (int64_t)walked / OBJECTS_PER_LOOK_MS;
@@ -183,13 +237,9 @@ static void propose(struct provisioning *self, struct turn *turn,
                     const struct plan_proposal *proposal)
 {
     const char *cluster = self->tenant->name;
-    int64_t price_microusd_per_hour = 0;
 
-    LIST_EACH(launch, proposal->launches) {
+    LIST_EACH(launch, proposal->launches)
         map_put(&self->awaited, launch->name, self);
-        price_microusd_per_hour +=
-            proposal->offers.items[launch->offers.items[0]].price_microusd_per_hour;
-    }
     self->await_until_ms = turn->now.ms + self->answer_wait_ms;
     repeat_within(self,
                   proposal->launches.count > 0 ? AFTER_SUPPLY_CHANGE_MS : AFTER_OTHER_CHANGE_MS);
@@ -197,8 +247,7 @@ static void propose(struct provisioning *self, struct turn *turn,
     turn_metric(turn, &proposals_total, 1, TAGS("cluster", cluster));
     turn_log_with(turn, LEVEL_INFO, TAGS("cluster", cluster, "plan", proposal->id),
                   "proposed %zu new nodes at $%.4f/h, and more pods for %zu on their way",
-                  proposal->launches.count, (double)price_microusd_per_hour / 1e6,
-                  proposal->holds.count);
+                  proposal->launches.count, dollars_per_hour(proposal), proposal->holds.count);
 }
 
 static void on_solved(void *context, const struct event *event, struct turn *turn)
@@ -212,7 +261,8 @@ static void on_solved(void *context, const struct event *event, struct turn *tur
     if (tenant_accept(self->tenant, turn, solve)) {
         turn_metric(turn, &duration, (double)(turn->now.ms - solve->started.ms) / SECOND_MS,
                     TAGS("cluster", self->tenant->name));
-        if (solve->proposal.launches.count + solve->proposal.holds.count > 0)
+        report_wish(self, turn, &solve->proposal);
+        if (!turn->self->shadow && solve->proposal.launches.count + solve->proposal.holds.count > 0)
             propose(self, turn, &solve->proposal);
         report_refusals(self, turn, report_from_plan(turn->arena, &solve->plan));
     } else if (!solve->failed) {
@@ -223,8 +273,6 @@ static void on_solved(void *context, const struct event *event, struct turn *tur
 
 void provisioning_solve(struct provisioning *self, struct turn *turn)
 {
-    const int64_t limit_ms = self->tenant->settings->search.time_limit_ms;
-
     if (self->awaited.count > 0)
         self->answer_wait_ms = MIN(2 * self->answer_wait_ms, LONGEST_ANSWER_WAIT_MS);
     map_release(&self->awaited);
@@ -232,8 +280,10 @@ void provisioning_solve(struct provisioning *self, struct turn *turn)
     self->urgent = false;
     self->repeat_after_ms = AFTER_NO_CHANGE_MS;
 
-    self->solve = solve_new(self->tenant, turn,
-                            MIN(limit_ms, (int64_t)self->waiting.count * SEARCH_MS_PER_POD));
-    self->solve->settings.skip_bound = true;
+    struct solve *solve = self->solve = solve_new(self->tenant, turn, SOLVE_PROVISIONING);
+    solve->phantoms = phantoms_find(&solve->arena, self->tenant->view);
+
+    const int64_t pods = (int64_t)self->waiting.count + phantoms_unplaced_count(&solve->phantoms);
+    solve->settings.time_limit_ms = MIN(solve->settings.time_limit_ms, pods * SEARCH_MS_PER_POD);
     solve_start(self->solve, turn, THEN(on_solved, self));
 }

@@ -19,3 +19,5 @@ void provisioning_note_change(struct provisioning *self, const struct view_chang
 bool provisioning_is_due(struct provisioning *self, struct turn *turn);
 void provisioning_solve(struct provisioning *self, struct turn *turn);
 bool provisioning_is_solving(const struct provisioning *self);
+/* Whether new claims are to be expected soon, which would make any other plan stale. */
+bool provisioning_is_busy(const struct provisioning *self);

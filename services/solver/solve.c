@@ -1,19 +1,22 @@
 #include "solver/solve.h"
 
 #include "base/memory.h"
+#include "solver/candidates.h"
 #include "solver/demand.h"
 #include "solver/proposal.h"
 
 #define WORK_PER_MS 1000
 #define MOST_ALTERNATIVES 19
 
-struct solve *solve_new(const struct tenant *tenant, struct turn *turn, int64_t time_limit_ms)
+struct solve *solve_new(const struct tenant *tenant, struct turn *turn, enum solve_kind kind)
 {
+    const bool consolidate = kind == SOLVE_CONSOLIDATION;
     struct solve *self = HEAP_NEW(struct solve, 1);
 
-    self->capture = view_capture(tenant->view);
+    self->capture = (consolidate ? view_capture : view_capture_condensed)(tenant->view);
     self->edition = edition_hold(market_edition(tenant->market));
     self->started = turn->now;
+    self->shadow = turn->self->shadow;
     self->nonce = random_next(turn->random);
     MAP_EACH(entry, view_objects(tenant->view, KUBE_NODE_CLAIM))
         LIST_PUSH(&self->arena, self->claims, arena_strdup(&self->arena, entry->key));
@@ -26,20 +29,36 @@ struct solve *solve_new(const struct tenant *tenant, struct turn *turn, int64_t 
     self->inputs.learned = size_memory_recall(tenant->sizes, &self->arena);
 
     self->settings = tenant->settings->search;
+    self->settings.consolidate = consolidate;
+    self->settings.skip_bound = !consolidate;
     self->settings.alternatives = MOST_ALTERNATIVES;
-    self->settings.time_limit_ms = self->settings.clock_ms ? time_limit_ms : 0;
-    self->settings.work_limit = self->settings.clock_ms ? 0 : (uint64_t)time_limit_ms * WORK_PER_MS;
     return self;
+}
+
+static void assemble(struct solve *self)
+{
+    /* Beside another autoscaler every node counts, and with no pools the default one applies. */
+    const bool without_pools = self->shadow && capture_inventory(self->capture)->pools.count == 0;
+    const struct assembly assembly = {
+        .live = true, .now_unix_ms = self->started.unix_ms, .adopt_nodes = without_pools};
+
+    capture_assemble(self->capture, &self->arena, &assembly, &self->cluster);
+    if (without_pools) {
+        LIST_PUSH(&self->arena, self->cluster.pools, node_pool_default(&self->arena));
+        self->inputs.live = false;
+    }
+    demand_drop_untried(&self->cluster);
+    phantoms_add(&self->arena, &self->phantoms, &self->cluster);
+    if (self->settings.consolidate)
+        candidates_restrict(&self->cluster, &self->spared, self->shadow);
 }
 
 static void run(void *input, const atomic_bool *cancelled)
 {
     struct solve *self = input;
-    const struct assembly assembly = {.live = true, .now_unix_ms = self->started.unix_ms};
 
     self->settings.cancelled = cancelled;
-    capture_assemble(self->capture, &self->arena, &assembly, &self->cluster);
-    demand_drop_untried(&self->cluster);
+    assemble(self);
     supply_build(&self->arena, &self->inputs, &self->supply);
     if (atomic_load(cancelled))
         return;
@@ -47,12 +66,19 @@ static void run(void *input, const atomic_bool *cancelled)
                                  &self->plan, &self->failure);
     if (self->failed)
         return;
-    self->proposal = proposal_from_plan(&self->arena, &self->plan, &self->supply, self->nonce);
+
+    const struct proposal_source source = {&self->cluster, &self->supply, &self->plan, self->nonce};
+    self->proposal = (self->settings.consolidate ? proposal_of_replacements
+                                                 : proposal_of_launches)(&self->arena, &source);
     self->proposal.claims = self->claims;
 }
 
 void solve_start(struct solve *solve, struct turn *turn, struct continuation done)
 {
+    if (!solve->settings.clock_ms) {
+        solve->settings.work_limit = (uint64_t)solve->settings.time_limit_ms * WORK_PER_MS;
+        solve->settings.time_limit_ms = 0;
+    }
     solve->job = turn_job(turn, (struct job){run, solve}, done);
 }
 

@@ -3,6 +3,7 @@
 
 #include "market/market.h"
 #include "proto/plan.h"
+#include "solver/forecast.h"
 #include "solver/tenant.h"
 #include "view/capture.h"
 
@@ -12,6 +13,9 @@ struct solve {
     struct edition *edition;
     struct supply_inputs inputs;
     struct plan_settings settings;
+    struct phantoms phantoms;
+    struct strings spared; /* nodes that are not to be removed this time */
+    bool shadow;
     struct strings claims; /* the names of all in the view */
     struct instant started;
     uint64_t nonce; /* makes the names of its claims */
@@ -27,8 +31,13 @@ struct solve {
     struct plan_proposal proposal;
 };
 
-/* Captures the tenant's view and market. Amend the settings, then start it. */
-struct solve *solve_new(const struct tenant *tenant, struct turn *turn, int64_t time_limit_ms);
+enum solve_kind {
+    SOLVE_PROVISIONING,
+    SOLVE_CONSOLIDATION,
+};
+
+/* Captures the tenant's view and market. Amend it, then start it. */
+struct solve *solve_new(const struct tenant *tenant, struct turn *turn, enum solve_kind kind);
 void solve_start(struct solve *solve, struct turn *turn, struct continuation done);
 /* It is still resumed, and must not be freed before then. Accepts NULL. */
 void solve_cancel(struct solve *solve, struct turn *turn);

@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "market/market.h"
 #include "service/roster.h"
+#include "solver/consolidation.h"
 #include "solver/provisioning.h"
 #include "solver/sharing.h"
 
@@ -13,6 +15,9 @@
 static const struct metric cluster_count = {"stowage_solver_clusters", METRIC_GAUGE,
                                             "Clusters that this solver is working for"};
 
+static const struct metric searches_running = {"stowage_solver_searches_running", METRIC_GAUGE,
+                                               "Solves under way, of either kind"};
+
 struct known_cluster {
     int64_t heard_ms;
     struct tenant *tenant; /* NULL when it is another solver's */
@@ -20,10 +25,11 @@ struct known_cluster {
 
 struct solver {
     const struct solver_settings *settings;
-    struct market *market;
+    struct map markets; /* by name */
     struct roster *roster;
     struct map clusters;             /* name to struct known_cluster */
     LIST(struct tenant *) departing; /* stopped, with solves still to come back */
+    size_t reported_running;
     bool must_share;
     bool stopping;
 };
@@ -55,7 +61,9 @@ static void destroy(void *core)
     LIST_FREE(self->departing);
     map_release(&self->clusters);
     roster_free(self->roster);
-    market_free(self->market);
+    MAP_EACH(entry, &self->markets)
+        market_free(entry->value);
+    map_release(&self->markets);
     free(self);
 }
 
@@ -105,29 +113,68 @@ static void forget_silent_clusters(struct solver *self, struct turn *turn)
     }
 }
 
+static const char *market_name(const struct solver *self, const char *cluster)
+{
+    LIST_EACH(pair, self->settings->cluster_markets)
+        if (cluster && text_starts_with(*pair, cluster) && (*pair)[strlen(cluster)] == '=')
+            return *pair + strlen(cluster) + 1;
+    return text_or(self->settings->market, MARKET_DEFAULT);
+}
+
+static struct market *market_of(struct solver *self, struct turn *turn, const char *cluster)
+{
+    const char *name = market_name(self, cluster);
+
+    if (!map_get(&self->markets, name))
+        map_put(&self->markets, name, market_follow(turn, name, THEN_NOTHING));
+    return map_get(&self->markets, name);
+}
+
+static void take_jobs(struct solver *self, struct turn *turn, const char *name, bool provisions,
+                      bool consolidates)
+{
+    struct known_cluster *cluster = map_get(&self->clusters, name);
+
+    if (!provisions && !consolidates) {
+        let_go(self, turn, cluster);
+        return;
+    }
+    if (!cluster->tenant) {
+        cluster->tenant = tenant_start(turn, name, self->settings, market_of(self, turn, name));
+        turn_log_with(turn, LEVEL_INFO, TAGS("cluster", name), "planning");
+    }
+    if (cluster->tenant->provisions && !provisions)
+        provisioning_stop(cluster->tenant->provisioning, turn);
+    if (cluster->tenant->consolidates && !consolidates)
+        consolidation_stop(cluster->tenant->consolidation, turn);
+    cluster->tenant->provisions = provisions;
+    cluster->tenant->consolidates = consolidates;
+}
+
+/* A cluster's two jobs go to different solvers only if there are enough for each job to have its
+ * own, since every solver that has one of them must keep the whole view. */
 static void share_clusters(struct solver *self, struct turn *turn)
 {
     const struct strings *members = roster_members(self->roster);
-    struct strings names = {0};
+    const size_t count = self->clusters.count;
+    const bool split = members->count >= 2 * count && self->settings->consolidation_interval_ms > 0;
+    struct strings keys = {0};
     size_t ours = 0;
 
     MAP_EACH(entry, &self->clusters)
-        LIST_PUSH(turn->arena, names, entry->key);
-    strings_sort_unique(&names);
+        LIST_PUSH(turn->arena, keys, entry->key);
+    strings_sort_unique(&keys);
+    for (size_t i = 0; split && i < count; i++)
+        LIST_PUSH(turn->arena, keys, arena_printf(turn->arena, "%s/consolidation", keys.items[i]));
 
-    const size_t *owners = sharing_assign(turn->arena, &names, members);
-    for (size_t i = 0; i < names.count; i++) {
-        struct known_cluster *cluster = map_get(&self->clusters, names.items[i]);
+    const size_t *owners = sharing_assign(turn->arena, &keys, members);
+    for (size_t i = 0; i < count; i++) {
+        const bool provisions = text_equal(members->items[owners[i]], turn->self->name);
+        const bool consolidates =
+            text_equal(members->items[owners[split ? count + i : i]], turn->self->name);
 
-        if (!text_equal(members->items[owners[i]], turn->self->name)) {
-            let_go(self, turn, cluster);
-            continue;
-        }
-        ours++;
-        if (cluster->tenant)
-            continue;
-        cluster->tenant = tenant_start(turn, names.items[i], self->settings, self->market);
-        turn_log_with(turn, LEVEL_INFO, TAGS("cluster", names.items[i]), "planning");
+        take_jobs(self, turn, keys.items[i], provisions, consolidates);
+        ours += provisions || consolidates;
     }
     self->must_share = false;
     turn_metric(turn, &cluster_count, (double)ours, NULL);
@@ -144,28 +191,76 @@ static void free_departed(struct solver *self)
     }
 }
 
-/* Starts the solve of the cluster that was served longest ago, so that none can starve another. */
-static bool start_next_solve(struct solver *self, struct turn *turn)
+/* Of the tenants with work due, those that have waited longest, so that none can starve another. */
+struct queue {
+    struct tenant *to_provision;
+    struct tenant *to_consolidate;
+    struct tenant *consolidating; /* any that is */
+    size_t running;
+    size_t consolidations;
+};
+
+static struct queue survey(struct solver *self, struct turn *turn)
 {
-    const size_t slots = self->settings->jobs > 0 ? (size_t)self->settings->jobs : DEFAULT_JOBS;
-    struct tenant *next = NULL;
-    size_t running = 0;
+    struct queue queue = {0};
 
     MAP_EACH(entry, &self->clusters) {
         struct tenant *tenant = tenant_of(entry);
 
         if (!tenant)
             continue;
-        running += tenant_solve_count(tenant);
-        if (provisioning_is_due(tenant->provisioning, turn) &&
-            (!next || tenant->served_ms < next->served_ms))
-            next = tenant;
+        queue.running += tenant_solve_count(tenant);
+        if (consolidation_is_solving(tenant->consolidation)) {
+            queue.consolidations++;
+            queue.consolidating = tenant;
+        }
+        if (tenant->provisions && provisioning_is_due(tenant->provisioning, turn)) {
+            if (!queue.to_provision || tenant->provisioned_ms < queue.to_provision->provisioned_ms)
+                queue.to_provision = tenant;
+        } else if (tenant->consolidates &&
+                   !(tenant->provisions && provisioning_is_busy(tenant->provisioning)) &&
+                   consolidation_is_due(tenant->consolidation, turn)) {
+            if (!queue.to_consolidate ||
+                tenant->consolidated_ms < queue.to_consolidate->consolidated_ms)
+                queue.to_consolidate = tenant;
+        }
     }
-    if (!next || running >= slots)
+    return queue;
+}
+
+/* Waiting pods come first: consolidation leaves them a slot, and gives up its own if they need it.
+ */
+static bool start_next_solve(struct solver *self, struct turn *turn)
+{
+    const size_t slots = self->settings->jobs > 0 ? (size_t)self->settings->jobs : DEFAULT_JOBS;
+    const struct queue queue = survey(self, turn);
+
+    if (queue.running != self->reported_running)
+        turn_metric(turn, &searches_running, (double)queue.running, NULL);
+    self->reported_running = queue.running;
+    if (queue.running >= slots) {
+        if (queue.to_provision && queue.consolidating)
+            consolidation_yield(queue.consolidating->consolidation, turn);
         return false;
-    next->served_ms = turn->now.ms;
-    provisioning_solve(next->provisioning, turn);
+    }
+    if (queue.to_provision) {
+        queue.to_provision->provisioned_ms = turn->now.ms;
+        provisioning_solve(queue.to_provision->provisioning, turn);
+        return true;
+    }
+    if (!queue.to_consolidate || queue.consolidations >= MAX(slots - 1, 1))
+        return false;
+    queue.to_consolidate->consolidated_ms = turn->now.ms;
+    consolidation_solve(queue.to_consolidate->consolidation, turn);
     return true;
+}
+
+static bool has_a_catalog(const struct solver *self)
+{
+    MAP_EACH(entry, &self->markets)
+        if (market_edition(entry->value))
+            return true;
+    return false;
 }
 
 static void settle(void *core, struct turn *turn)
@@ -181,12 +276,12 @@ static void settle(void *core, struct turn *turn)
     free_departed(self);
     while (start_next_solve(self, turn)) {
     }
-    turn_ready(turn, market_edition(self->market) != NULL, "waiting for the catalog");
+    turn_ready(turn, has_a_catalog(self), "waiting for the catalog");
 }
 
 static void start(struct solver *self, struct turn *turn)
 {
-    self->market = market_follow(turn, self->settings->market, THEN_NOTHING);
+    market_of(self, turn, turn->self->cluster);
     self->roster = roster_join(turn, text_or(turn->self->cluster, SCOPE_SHARED),
                                THEN(on_roster_changed, self));
     if (turn->self->cluster)

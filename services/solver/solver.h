@@ -1,5 +1,7 @@
 /* solver.h - turns clusters' views and the catalog into proposals for their launchers.
  *
+ * In shadow mode it proposes nothing, and exports what it would have as metrics.
+ *
  * It touches neither Kubernetes nor AWS. Without --cluster-name it serves every cluster whose
  * watcher it hears. Replicas share the clusters out among themselves; while they disagree, two may
  * plan for one cluster, and the launcher then refuses the later proposal as stale.
@@ -18,7 +20,9 @@ struct solver_settings {
     struct plan_settings search;
     int64_t batch_idle_ms;
     int64_t batch_max_ms;
-    int64_t jobs; /* solves at a time; 0 means 2 */
+    int64_t consolidation_interval_ms; /* 0 turns consolidation off */
+    struct strings cluster_markets;    /* "CLUSTER=MARKET", for those that are not in `market` */
+    int64_t jobs;                      /* solves at a time; 0 means 2 */
 };
 
 extern const struct core_class solver_core;

@@ -1,6 +1,7 @@
 #include "solver/tenant.h"
 
 #include "base/memory.h"
+#include "solver/consolidation.h"
 #include "solver/provisioning.h"
 #include "solver/solve.h"
 
@@ -15,8 +16,10 @@ static void on_view_changed(void *context, const struct event *event, struct tur
     if (self->seen_revision == view_revision(self->view))
         return;
     self->seen_revision = view_revision(self->view);
-    LIST_EACH(change, *view_changes(self->view))
+    LIST_EACH(change, *view_changes(self->view)) {
         provisioning_note_change(self->provisioning, change, turn->now.ms);
+        consolidation_note_change(self->consolidation, change);
+    }
 }
 
 struct tenant *tenant_start(struct turn *turn, const char *name,
@@ -30,6 +33,7 @@ struct tenant *tenant_start(struct turn *turn, const char *name,
     self->view = view_new();
     view_drop_documents(self->view);
     self->provisioning = provisioning_new(self);
+    self->consolidation = consolidation_new(self, turn->now.ms);
     self->sizes = size_memory_start(turn, name);
     self->follower = view_follow(turn, self->view, name, THEN(on_view_changed, self));
     return self;
@@ -42,11 +46,13 @@ void tenant_stop(struct tenant *self, struct turn *turn)
     self->follower = NULL;
     self->sizes = NULL;
     provisioning_stop(self->provisioning, turn);
+    consolidation_stop(self->consolidation, turn);
 }
 
 void tenant_free(struct tenant *self)
 {
     provisioning_free(self->provisioning);
+    consolidation_free(self->consolidation);
     view_follower_free(self->follower);
     size_memory_free(self->sizes);
     view_free(self->view);
@@ -61,7 +67,8 @@ bool tenant_can_plan(const struct tenant *self, int64_t now_ms)
 
 size_t tenant_solve_count(const struct tenant *self)
 {
-    return provisioning_is_solving(self->provisioning);
+    return (size_t)provisioning_is_solving(self->provisioning) +
+           consolidation_is_solving(self->consolidation);
 }
 
 bool tenant_accept(struct tenant *self, struct turn *turn, const struct solve *solve)

@@ -15,7 +15,11 @@ struct tenant {
     struct size_memory *sizes;
     uint64_t seen_revision;
     struct provisioning *provisioning;
-    int64_t served_ms; /* when its last solve began */
+    struct consolidation *consolidation;
+    bool provisions; /* which of the two jobs are this solver's */
+    bool consolidates;
+    int64_t provisioned_ms; /* when the last solve of each began */
+    int64_t consolidated_ms;
 };
 
 struct tenant *tenant_start(struct turn *turn, const char *name,

@@ -169,6 +169,102 @@ TEST(test_nothing_is_bought_for_a_pod_that_the_scheduler_has_not_tried)
     assert_string_equal(only_type(expect_proposal(&world, 1100)), "c5.large");
 }
 
+static void put_replica_set(struct world *world, const char *name, int replicas, const char *status)
+{
+    manifest_put(world->source,
+                 "{kind: ReplicaSet, metadata: {name: %s}, spec: {replicas: %d}, status: {%s}}",
+                 name, replicas, status);
+}
+
+static int64_t promised_in_all(const struct plan_proposal *proposal)
+{
+    int64_t count = 0;
+
+    LIST_EACH(launch, proposal->launches)
+        count += promised_count(launch->promised);
+    return count;
+}
+
+TEST(test_replicas_still_to_come_are_bought_for_once_and_do_not_prolong_the_batch)
+{
+    SCOPED(world_close) struct world world = {0};
+    const struct plan_proposal *proposal = NULL;
+    int created = 0;
+
+    world_open(&world, 1);
+    put_replica_set(&world, "web", 30, "");
+    while (!proposal && created < 30) {
+        put_pods(&world, "web", created++, 1, "1");
+        proposal = world_await_proposal(&world, 300);
+    }
+    assert_in_range(created, 2, 5);
+    assert_int_equal(promised_in_all(proposal), 30);
+
+    world_admit(&world, proposal);
+    while (created < 30) {
+        put_pods(&world, "web", created++, 1, "1");
+        assert_null(world_await_proposal(&world, 1500));
+    }
+}
+
+TEST(test_room_kept_for_replicas_to_come_is_not_given_to_another_pod)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    put_replica_set(&world, "web", 7, "");
+    put_pods(&world, "web", 0, 1, "1");
+    world_admit(&world, expect_proposal(&world, 1100));
+    put_pods(&world, "other", 0, 1, "1500m");
+
+    assert_string_equal(only_type(expect_proposal(&world, 1100)), "c5.large");
+}
+
+TEST(test_nothing_is_bought_for_replicas_that_a_quota_forbids)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    put_replica_set(&world, "web", 1000, "conditions: [{type: ReplicaFailure, status: 'True'}]");
+    put_pods(&world, "web", 0, 1, "1");
+
+    assert_int_equal(promised_in_all(expect_proposal(&world, 60)), 1);
+}
+
+TEST(test_a_launch_names_its_alternatives_and_the_price_on_demand)
+{
+    SCOPED(world_close) struct world world = {0};
+    struct strings types = {0};
+
+    world_open(&world, 1);
+    world_put_pool(world.source,
+                   "spot, on-demand]}, {key: node.kubernetes.io/instance-type, operator: Exists, "
+                   "minValues: 2, values: [",
+                   "");
+    put_pods(&world, "web", 0, 1, "3");
+    const struct plan_proposal *proposal = expect_proposal(&world, 100);
+    const struct plan_launch *launch = proposal->launches.items;
+
+    LIST_EACH(index, launch->offers)
+        LIST_PUSH(&world.arena, types, proposal->offers.items[*index].instance_type);
+    assert_string_equal(strings_join(&world.arena, &types, " "), "c5.xlarge c5.2xlarge c5.4xlarge");
+    assert_string_equal(planned_offer(proposal, launch)->capacity_type, "spot");
+    assert_int_equal(launch->min_offers, 2);
+    assert_int_equal(launch->on_demand_price_microusd_per_hour, 190000);
+}
+
+TEST(test_in_shadow_mode_what_it_would_buy_is_only_a_metric)
+{
+    SCOPED(world_close) struct world world = {.shadow = true};
+
+    world_open(&world, 1);
+    manifest_remove(world.source, KUBE_NODE_POOL, "default");
+    put_pods(&world, "web", 0, 1, "3");
+
+    assert_null(world_await_proposal(&world, 30000));
+    assert_int_equal(process_metric(world.solver, "stowage_planned_launches", NULL), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +278,12 @@ int main(void)
         cmocka_unit_test(test_a_pod_that_fits_nowhere_is_reported_until_it_goes_and_stops_no_other),
         cmocka_unit_test(test_nothing_is_proposed_while_the_view_lags),
         cmocka_unit_test(test_nothing_is_bought_for_a_pod_that_the_scheduler_has_not_tried),
+        cmocka_unit_test(
+            test_replicas_still_to_come_are_bought_for_once_and_do_not_prolong_the_batch),
+        cmocka_unit_test(test_room_kept_for_replicas_to_come_is_not_given_to_another_pod),
+        cmocka_unit_test(test_nothing_is_bought_for_replicas_that_a_quota_forbids),
+        cmocka_unit_test(test_a_launch_names_its_alternatives_and_the_price_on_demand),
+        cmocka_unit_test(test_in_shadow_mode_what_it_would_buy_is_only_a_metric),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -100,7 +100,8 @@ struct process *world_add_solver(struct world *world)
 
 void world_open(struct world *world, size_t cluster_count)
 {
-    world->driver = driver_new(&(struct driver_options){.job_ms = 5});
+    world->driver =
+        driver_new(&(struct driver_options){.job_ms = world->job_ms ? world->job_ms : 5});
     world->cluster_count = cluster_count;
     world->settings.batch_idle_ms = 1000;
     world->settings.batch_max_ms = 10000;

@@ -31,6 +31,7 @@ struct world {
     struct view_source *source; /* the first cluster's */
     struct solver_settings settings;
     bool shadow;
+    int64_t job_ms;         /* how long a solve seems to take; 0 means 5 ms */
     struct process *solver; /* the first */
 };
 

@@ -1,0 +1,235 @@
+#include "solver/consolidation.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "model/marks.h"
+#include "solver/solve.h"
+
+#define QUIET_INTERVALS 6
+/* Lets the last evicted pods' successors be seen bound. */
+#define AFTER_WAVE_MS SECOND_MS
+#define DECLINES_BEFORE_SPARING 3
+#define SPARE_FOR_INTERVALS 30
+
+static const struct metric cost = {"stowage_cost_dollars_per_hour", METRIC_GAUGE,
+                                   "The list price of the cluster's nodes"};
+static const struct metric lower_bound = {"stowage_lower_bound_dollars_per_hour", METRIC_GAUGE,
+                                          "What its pods are proven to cost at least"};
+static const struct metric saving = {"stowage_saving_dollars_per_hour", METRIC_GAUGE,
+                                     "What the replacements of the last plan would save"};
+static const struct metric planned_replacements = {"stowage_planned_replacements", METRIC_GAUGE,
+                                                   "Steps in the last plan"};
+static const struct metric planned_moves = {"stowage_planned_pod_moves", METRIC_GAUGE,
+                                            "Pods that those steps would move"};
+static const struct metric eligible_nodes = {"karpenter_voluntary_disruption_eligible_nodes",
+                                             METRIC_GAUGE, "Ready nodes that nothing pins"};
+static const struct metric duration = {
+    "karpenter_voluntary_disruption_decision_evaluation_duration_seconds", METRIC_HISTOGRAM,
+    "Time taken to search for replacements"};
+
+struct consolidation {
+    struct tenant *tenant;
+    struct solve *solve;
+    int64_t solved_ms;
+    bool changed; /* since the last search began */
+    uint64_t market_revision;
+
+    struct map wave; /* the names of the claims in a replacement that moves pods */
+    bool wave_ended;
+
+    char *first_node; /* that the last proposal's first step removes */
+    int declines;     /* proposals in a row that began with it */
+    struct arena spared_arena;
+    struct strings spared;
+    int64_t spared_until_ms;
+};
+
+struct consolidation *consolidation_new(struct tenant *tenant, int64_t now_ms)
+{
+    struct consolidation *self = HEAP_NEW(struct consolidation, 1);
+
+    self->tenant = tenant;
+    self->solved_ms = now_ms;
+    self->changed = true;
+    return self;
+}
+
+static const char *status_key(const struct consolidation *self, struct turn *turn)
+{
+    return arena_printf(turn->arena, "cost %s", self->tenant->name);
+}
+
+void consolidation_stop(struct consolidation *self, struct turn *turn)
+{
+    const struct metric *const gauges[] = {
+        &cost, &lower_bound, &saving, &planned_replacements, &planned_moves, &eligible_nodes};
+
+    solve_cancel(self->solve, turn);
+    for (size_t i = 0; i < ARRAY_COUNT(gauges); i++)
+        turn_metric_clear(turn, gauges[i], TAGS("cluster", self->tenant->name));
+    turn_status(turn, status_key(self, turn), NULL);
+}
+
+void consolidation_free(struct consolidation *self)
+{
+    solve_free(self->solve);
+    map_release(&self->wave);
+    arena_release(&self->spared_arena);
+    free(self->first_node);
+    free(self);
+}
+
+bool consolidation_is_solving(const struct consolidation *self)
+{
+    return self->solve != NULL;
+}
+
+void consolidation_yield(struct consolidation *self, struct turn *turn)
+{
+    solve_cancel(self->solve, turn);
+}
+
+/* A claim that is being deleted has done its part, however long its drain takes. */
+static bool is_in_wave(const struct view_object *claim)
+{
+    if (!claim || !claim->claim || claim->claim->meta.deleting)
+        return false;
+
+    const struct labels *marks = &claim->claim->meta.annotations;
+    return labels_get(marks, MARK_REPLACEMENT) &&
+           !text_equal(labels_get(marks, MARK_RETIRING), "Empty");
+}
+
+void consolidation_note_change(struct consolidation *self, const struct view_change *change)
+{
+    self->changed = true;
+    if (change->kind != KUBE_NODE_CLAIM)
+        return;
+    if (is_in_wave(view_find(self->tenant->view, KUBE_NODE_CLAIM, change->key))) {
+        map_put(&self->wave, change->key, self);
+        self->declines = 0;
+    } else if (map_remove(&self->wave, change->key)) {
+        self->wave_ended = true;
+    }
+}
+
+bool consolidation_is_due(struct consolidation *self, struct turn *turn)
+{
+    const int64_t interval_ms = self->tenant->settings->consolidation_interval_ms;
+
+    if (interval_ms == 0 || self->solve || self->wave.count > 0 ||
+        !tenant_can_plan(self->tenant, turn->now.ms))
+        return false;
+    if (self->wave_ended)
+        self->solved_ms = turn->now.ms + MIN(AFTER_WAVE_MS, interval_ms) - interval_ms;
+    self->wave_ended = false;
+
+    const bool changed =
+        self->changed || self->market_revision != market_revision(self->tenant->market);
+    const int64_t due_ms = self->solved_ms + interval_ms * (changed ? 1 : QUIET_INTERVALS);
+    if (turn->now.ms < due_ms)
+        turn_wake_at(turn, due_ms);
+    return turn->now.ms >= due_ms;
+}
+
+static double dollars(int64_t microusd)
+{
+    return (double)microusd / 1e6;
+}
+
+static void report(const struct consolidation *self, struct turn *turn, const struct solve *solve)
+{
+    const char *const *tags = TAGS("cluster", self->tenant->name);
+    const struct plan *plan = &solve->plan;
+    int64_t saving_microusd = 0;
+    size_t moves = 0;
+    size_t eligible = 0;
+
+    LIST_EACH(replacement, plan->replacements) {
+        saving_microusd += replacement->saving_microusd_per_hour;
+        moves += replacement->moves.count;
+    }
+    LIST_EACH(node, solve->cluster.nodes)
+        eligible += (*node)->state == NODE_READY && !(*node)->pinned;
+    turn_metric(turn, &cost, dollars(plan->current_price_microusd_per_hour), tags);
+    turn_metric(turn, &lower_bound, dollars(plan->lower_bound_microusd_per_hour), tags);
+    turn_metric(turn, &saving, dollars(saving_microusd), tags);
+    turn_metric(turn, &planned_replacements, (double)plan->replacements.count, tags);
+    turn_metric(turn, &planned_moves, (double)moves, tags);
+    turn_metric(turn, &eligible_nodes, (double)eligible, tags);
+    turn_metric(turn, &duration, (double)(turn->now.ms - solve->started.ms) / SECOND_MS, tags);
+    turn_status(turn, status_key(self, turn),
+                arena_printf(turn->arena,
+                             "$%.2f/h; at least $%.2f/h; $%.2f/h to save in %zu replacements",
+                             dollars(plan->current_price_microusd_per_hour),
+                             dollars(plan->lower_bound_microusd_per_hour), dollars(saving_microusd),
+                             plan->replacements.count));
+}
+
+static void count_declines(struct consolidation *self, const struct plan_step *first,
+                           int64_t now_ms)
+{
+    const char *node = first->removed.items[0].node;
+
+    self->declines = text_equal(self->first_node, node) ? self->declines + 1 : 1;
+    free(self->first_node);
+    self->first_node = heap_strdup(node);
+    if (self->declines < DECLINES_BEFORE_SPARING)
+        return;
+    if (self->spared.count == 0)
+        self->spared_until_ms =
+            now_ms + SPARE_FOR_INTERVALS * self->tenant->settings->consolidation_interval_ms;
+    LIST_EACH(removal, first->removed)
+        LIST_PUSH(&self->spared_arena, self->spared,
+                  arena_strdup(&self->spared_arena, removal->node));
+}
+
+static void propose(struct consolidation *self, struct turn *turn,
+                    const struct plan_proposal *proposal)
+{
+    const struct plan_step *first = &proposal->replacements.items[0];
+
+    turn_log_with(turn, LEVEL_INFO, TAGS("cluster", self->tenant->name, "plan", proposal->id),
+                  "%s %zu replacements, the first of %zu nodes by %zu (%s), saving $%.4f/h",
+                  turn->self->shadow ? "would propose" : "proposed", proposal->replacements.count,
+                  first->removed.count, first->launches.count, first->reason,
+                  dollars(first->saving_microusd_per_hour));
+    if (turn->self->shadow)
+        return;
+    turn_publish(turn, &topic_plan_proposal, self->tenant->name, proposal);
+    count_declines(self, first, turn->now.ms);
+    self->changed = true;
+}
+
+static void on_solved(void *context, const struct event *event, struct turn *turn)
+{
+    struct consolidation *self = context;
+    struct solve *solve = self->solve;
+
+    (void)event;
+    self->solve = NULL;
+    self->solved_ms = turn->now.ms;
+    if (!solve->cancelled && !solve->failed)
+        report(self, turn, solve);
+    if (!tenant_accept(self->tenant, turn, solve))
+        self->changed = true;
+    else if (solve->proposal.replacements.count > 0)
+        propose(self, turn, &solve->proposal);
+    solve_free(solve);
+}
+
+void consolidation_solve(struct consolidation *self, struct turn *turn)
+{
+    struct solve *solve = self->solve = solve_new(self->tenant, turn, SOLVE_CONSOLIDATION);
+
+    if (turn->now.ms >= self->spared_until_ms) {
+        arena_release(&self->spared_arena);
+        self->spared = (struct strings){0};
+    }
+    LIST_EACH(name, self->spared)
+        LIST_PUSH(&solve->arena, solve->spared, arena_strdup(&solve->arena, *name));
+    self->changed = false;
+    self->market_revision = market_revision(self->tenant->market);
+    solve_start(solve, turn, THEN(on_solved, self));
+}

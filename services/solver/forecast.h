@@ -1,0 +1,45 @@
+/* forecast.h - the replicas that controllers have yet to create.
+ *
+ * The controller manager makes some twenty pods a second, so a large scale-up trickles in for
+ * minutes. Counting the replicas still to come lets one plan pack them all, and since promises are
+ * counts by shape, each finds its room waiting. Only a ReplicaSet's replicas are bought ahead: they
+ * are all alike, and it says when it cannot create them. A Job's only keep a batch open.
+ */
+#pragma once
+
+#include "model/cluster.h"
+#include "view/view.h"
+
+/* Set `view` and leave the rest zero. It is worked out when first asked, and is good until the view
+ * changes. */
+struct forecast {
+    const struct view *view;
+    bool ready;
+    struct arena arena;
+    struct map controllers; /* by kind, namespace and name */
+    bool has_unseen; /* some controller has none of its pods yet, so their shape is unknown */
+};
+
+void forecast_release(struct forecast *self);
+
+/* How many more pods the shape's controller wants than it has. */
+int64_t forecast_missing(struct forecast *self, const struct view_shape *shape);
+/* Whether phantoms stand for all the pods still to come, of this shape and of any unseen. */
+bool forecast_covers(struct forecast *self, const struct view_shape *shape);
+
+/* Replicas to plan for as though they existed. */
+struct phantom {
+    const struct pod_record *like;
+    const struct claim_record *claim; /* that has room promised to them; NULL if they need some */
+    int64_t count;
+};
+
+struct phantoms {
+    LIST_OF(struct phantom);
+};
+
+/* They point at records, so they are good for as long as a capture taken at the same moment. */
+struct phantoms phantoms_find(struct arena *arena, const struct view *view);
+int64_t phantoms_unplaced_count(const struct phantoms *phantoms);
+/* Their records have no uid. */
+void phantoms_add(struct arena *arena, const struct phantoms *phantoms, struct cluster *cluster);
