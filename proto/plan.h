@@ -34,6 +34,14 @@ PROTO_MESSAGE(plan_launch, PLAN_LAUNCH_FIELDS);
     X(M, 2, str, promised) /* the new total */
 PROTO_MESSAGE(plan_hold, PLAN_HOLD_FIELDS);
 
+/* More capacity for an Auto Scaling group. It holds only if the group still has the first figure.
+ */
+#define PLAN_INCREASE_FIELDS(X, M)                                                                 \
+    X(M, 1, str, group)                                                                            \
+    X(M, 2, i64, from_capacity)                                                                    \
+    X(M, 3, i64, to_capacity)
+PROTO_MESSAGE(plan_increase, PLAN_INCREASE_FIELDS);
+
 #define PLAN_REMOVAL_FIELDS(X, M)                                                                  \
     X(M, 1, str, node)                                                                             \
     X(M, 2, u64, pods_digest) /* view_node_digest, when the plan was made */
@@ -45,7 +53,8 @@ PROTO_MESSAGE(plan_removal, PLAN_REMOVAL_FIELDS);
     X(M, 2, i64, saving_microusd_per_hour)                                                         \
     X(M, 3, list(plan_removal), removed)                                                           \
     X(M, 4, list(plan_launch), launches)                                                           \
-    X(M, 5, list(plan_hold), holds)
+    X(M, 5, list(plan_hold), holds)                                                                \
+    X(M, 6, list(plan_increase), group_increases)
 PROTO_MESSAGE(plan_step, PLAN_STEP_FIELDS);
 
 #define PLAN_PROPOSAL_FIELDS(X, M)                                                                 \
@@ -54,7 +63,9 @@ PROTO_MESSAGE(plan_step, PLAN_STEP_FIELDS);
     X(M, 3, list(plan_offer), offers)                                                              \
     X(M, 4, list(plan_launch), launches)                                                           \
     X(M, 5, list(plan_hold), holds)                                                                \
-    X(M, 6, list(plan_step), replacements) /* in order: each counts on those before it */
+    X(M, 6, list(plan_step), replacements) /* in order: each counts on those before it */          \
+    X(M, 7, list(plan_increase), group_increases)                                                  \
+    X(M, 8, i64, groups_serial) /* of the launcher's record of groups, as the solver saw it */
 PROTO_MESSAGE(plan_proposal, PLAN_PROPOSAL_FIELDS);
 PROTO_TOPIC(topic_plan_proposal, "plan.proposal", plan_proposal);
 

@@ -1,5 +1,11 @@
 #include "view/kinds.h"
 
+#define CONFIG_MAP(text)                                                                           \
+    {                                                                                              \
+        .query = {KUBE_CONFIG_MAP, .field_selector = "metadata.name=" text}, .name = (text),       \
+        .optional = true                                                                           \
+    }
+
 const struct view_kind view_kinds[] = {
     {.query = {KUBE_POD, .field_selector = "status.phase!=Succeeded,status.phase!=Failed"}},
     {.query = {KUBE_NODE}},
@@ -14,6 +20,8 @@ const struct view_kind view_kinds[] = {
     {.query = {KUBE_VOLUME}},
     {.query = {KUBE_STORAGE_CLASS}},
     {.query = {KUBE_CSI_NODE}},
+    CONFIG_MAP("stowage-groups"),
+    CONFIG_MAP("cluster-autoscaler-priority-expander"),
     {.query = {KUBE_VOLUME_ATTACHMENT}, .live_only = true},
     {.query = {KUBE_REPLICA_SET}, .optional = true, .live_only = true},
     {.query = {KUBE_STATEFUL_SET}, .optional = true, .live_only = true},

@@ -5,9 +5,10 @@
 
 struct view_kind {
     struct kube_query query;
-    bool custom;    /* its definition may not be installed */
-    bool optional;  /* plans are right without it, so an account need not be allowed to read it */
-    bool live_only; /* it bears on timing or draining, and not on what a plan holds */
+    const char *name; /* of the one object that is wanted, in Stowage's namespace; or NULL */
+    bool custom;      /* its definition may not be installed */
+    bool optional;    /* plans are right without it, so an account need not be allowed to read it */
+    bool live_only;   /* it bears on timing or draining, and not on what a plan holds */
 };
 
 extern const struct view_kind view_kinds[];

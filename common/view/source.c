@@ -210,13 +210,19 @@ void view_source_begin_list(struct view_source *self, enum kube_kind kind)
     self->shelves[kind].list_number++;
 }
 
-void view_source_end_list(struct view_source *self, enum kube_kind kind)
+void view_source_end_list_of(struct view_source *self, enum kube_kind kind, const char *key)
 {
     struct shelf *shelf = &self->shelves[kind];
+    const struct packed_object *object = map_get(&shelf->objects, key);
 
-    MAP_EACH(entry, &shelf->objects)
-        if (((struct packed_object *)entry->value)->list_number != shelf->list_number)
-            remove_key(self, shelf, entry->key);
+    if (object && object->list_number != shelf->list_number)
+        remove_key(self, shelf, key);
+}
+
+void view_source_end_list(struct view_source *self, enum kube_kind kind)
+{
+    MAP_EACH(entry, &self->shelves[kind].objects)
+        view_source_end_list_of(self, kind, entry->key);
 }
 
 size_t view_source_count(const struct view_source *self, enum kube_kind kind)

@@ -19,6 +19,8 @@ void view_source_remove(struct view_source *self, enum kube_kind kind, const str
 /* Around the pages of a list: its end removes the objects that were not put since its beginning. */
 void view_source_begin_list(struct view_source *self, enum kube_kind kind);
 void view_source_end_list(struct view_source *self, enum kube_kind kind);
+/* The same for a list that could hold only the object with this key. */
+void view_source_end_list_of(struct view_source *self, enum kube_kind kind, const char *key);
 
 size_t view_source_count(const struct view_source *self, enum kube_kind kind);
 /* How many objects the next update would hold. */

@@ -9,7 +9,7 @@ static struct kube_settings kubernetes;
 static const struct flag flags[] = {
     KUBE_FLAGS(kubernetes),
     {"namespace", .text = &settings.namespace, .fallback = "kube-system", .placeholder = "NAME",
-     .help = "Where the watchers' Lease is kept"},
+     .help = "Where the Lease and the ConfigMaps of Auto Scaling groups are"},
     {"lease-duration", .duration_ms = &settings.lease_duration_ms, .fallback = "10s",
      .help = "How long a standby waits for a silent leader"},
     {"page-size", .integer = &settings.page_size, .fallback = "500",

@@ -22,7 +22,14 @@ static const struct metric node_count = {"karpenter_cluster_state_node_count", M
 static const struct metric object_count = {"stowage_view_objects", METRIC_GAUGE,
                                            "Objects in the view, by kind"};
 
+/* Where one watch's objects go. */
+struct intake {
+    struct view_source *source;
+    const char *only_key; /* NULL when it watches a whole kind */
+};
+
 struct watcher {
+    struct arena arena;
     const struct watcher_settings *settings;
     struct view_source *source;
     LIST(struct kube_watch *) watches;
@@ -55,44 +62,58 @@ static void destroy(void *core)
         kube_watch_free(*watch);
     LIST_FREE(self->watches);
     view_source_free(self->source);
+    arena_release(&self->arena);
     free(self);
 }
 
-static void on_put(void *source, enum kube_kind kind, const struct doc *object)
+static void on_put(void *intake, enum kube_kind kind, const struct doc *object)
 {
-    view_source_put(source, kind, object);
+    view_source_put(((struct intake *)intake)->source, kind, object);
 }
 
-static void on_removed(void *source, enum kube_kind kind, const struct doc *object)
+static void on_removed(void *intake, enum kube_kind kind, const struct doc *object)
 {
-    view_source_remove(source, kind, object);
+    view_source_remove(((struct intake *)intake)->source, kind, object);
 }
 
-static void on_list_begins(void *source, enum kube_kind kind)
+static void on_list_begins(void *intake, enum kube_kind kind)
 {
-    view_source_begin_list(source, kind);
+    view_source_begin_list(((struct intake *)intake)->source, kind);
 }
 
-static void on_list_ends(void *source, enum kube_kind kind)
+static void on_list_ends(void *context, enum kube_kind kind)
 {
-    view_source_end_list(source, kind);
+    const struct intake *intake = context;
+
+    if (intake->only_key)
+        view_source_end_list_of(intake->source, kind, intake->only_key);
+    else
+        view_source_end_list(intake->source, kind);
 }
 
-static void start_watches(struct watcher *self, struct turn *turn)
+static const char *own_namespace(const struct watcher *self)
 {
-    const struct kube_watch_sink sink = {on_put, on_removed, on_list_begins, on_list_ends,
-                                         self->source};
+    return text_or(self->settings->namespace, "kube-system");
+}
+
+static void start_watch(struct watcher *self, struct turn *turn, const struct view_kind *kind)
+{
     const int64_t page_size = MIN(self->settings->page_size, LARGEST_PAGE_SIZE);
+    struct intake *intake = ARENA_NEW(&self->arena, struct intake, 1);
+    const struct kube_watch_sink sink = {on_put, on_removed, on_list_begins, on_list_ends, intake};
+    struct kube_watch_settings settings = {
+        .query = kind->query,
+        .page_size = page_size > 0 ? (int)page_size : DEFAULT_PAGE_SIZE,
+        .may_be_missing = kind->custom,
+        .may_be_denied = kind->optional,
+    };
 
-    for (size_t i = 0; i < view_kind_count; i++) {
-        const struct kube_watch_settings settings = {
-            .query = view_kinds[i].query,
-            .page_size = page_size > 0 ? (int)page_size : DEFAULT_PAGE_SIZE,
-            .may_be_missing = view_kinds[i].custom,
-            .may_be_denied = view_kinds[i].optional,
-        };
-        LIST_PUSH(NULL, self->watches, kube_watch_start(turn, &settings, sink));
+    intake->source = self->source;
+    if (kind->name) {
+        settings.query.namespace = own_namespace(self);
+        intake->only_key = arena_printf(&self->arena, "%s/%s", own_namespace(self), kind->name);
     }
+    LIST_PUSH(NULL, self->watches, kube_watch_start(turn, &settings, sink));
 }
 
 static void stand_for_election(struct watcher *self, struct turn *turn)
@@ -102,7 +123,7 @@ static void stand_for_election(struct watcher *self, struct turn *turn)
         return;
     }
     self->elector = elector_new(&(struct elector_settings){
-        .namespace = text_or(self->settings->namespace, "kube-system"),
+        .namespace = own_namespace(self),
         .name = WATCHER_LEASE,
         .identity = turn->self->name,
         .duration_ms = self->settings->lease_duration_ms,
@@ -234,8 +255,8 @@ static void handle(void *core, const struct event *event, struct turn *turn)
 {
     struct watcher *self = core;
 
-    if (event->kind == EVENT_START)
-        start_watches(self, turn);
+    for (size_t i = 0; event->kind == EVENT_START && i < view_kind_count; i++)
+        start_watch(self, turn, &view_kinds[i]);
     if (event->kind == EVENT_STOP) {
         self->stopping = true;
         roster_leave(self->roster, turn);

@@ -12,7 +12,7 @@
 
 /* A zeroed one gives the defaults. */
 struct watcher_settings {
-    const char *namespace; /* of the Lease */
+    const char *namespace; /* of the Lease, and of the ConfigMaps that are watched */
     int64_t lease_duration_ms;
     int64_t page_size;
 };
