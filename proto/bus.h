@@ -57,11 +57,15 @@ PROTO_MESSAGE(status_line, STATUS_LINE_FIELDS);
     X(M, 5, bool, shadow)                                                                          \
     X(M, 6, i64, uptime_ms)                                                                        \
     X(M, 7, bool, cache_up)                                                                        \
-    X(M, 8, list(status_line), lines)
+    X(M, 8, list(status_line), lines)                                                              \
+    X(M, 9, u32, streams) /* followed */                                                           \
+    X(M, 10, u32, streams_behind)                                                                  \
+    X(M, 11, i64, lag_ms) /* the largest among them */
 PROTO_MESSAGE(peer_status, PEER_STATUS_FIELDS);
 PROTO_TOPIC(topic_peer_status, "peer.status", peer_status);
 
-/* In the cache's peer registry, under the process's name. */
+/* In the cache's registry, which has this name in the shared scope, under the process's name. */
+#define PEER_REGISTRY "peers"
 #define PEER_RECORD_FIELDS(X, M)                                                                   \
     X(M, 1, str, endpoint)   /* "tcp://10.0.0.7:7400" */                                           \
     X(M, 2, str, public_key) /* NULL without CURVE */                                              \

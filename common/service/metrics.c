@@ -90,18 +90,22 @@ void metrics_clear(struct metrics *metrics, const struct metric *metric, const c
     }
 }
 
-double metrics_sum(const struct metrics *metrics, const char *name, const char *const *tags)
+struct metric_summary metrics_summarise(const struct metrics *metrics, const char *name,
+                                        const char *const *tags)
 {
     const struct family *family = map_get(&metrics->families, name);
-    double sum = 0;
+    struct metric_summary summary = {0};
     if (!family)
-        return sum;
+        return summary;
     MAP_EACH(entry, &family->series) {
         const struct series *series = entry->value;
+        double value =
+            family->metric.kind == METRIC_HISTOGRAM ? (double)series->count : series->value;
         if (carries(entry->key, tags))
-            sum += family->metric.kind == METRIC_HISTOGRAM ? (double)series->count : series->value;
+            summary = (struct metric_summary){summary.series + 1, summary.sum + value,
+                                              MAX(summary.largest, value)};
     }
-    return sum;
+    return summary;
 }
 
 static void write_sample(struct buffer *out, const char *name, const char *suffix,

@@ -19,7 +19,14 @@ void metrics_record(struct metrics *metrics, const struct metric *metric, double
                     const char *const *tags);
 void metrics_clear(struct metrics *metrics, const struct metric *metric, const char *const *tags);
 
-/* The sum over the series that carry all these tags; of a histogram, the count. */
-double metrics_sum(const struct metrics *metrics, const char *name, const char *const *tags);
+struct metric_summary {
+    uint32_t series;
+    double sum;
+    double largest; /* or 0, if that is more */
+};
+
+/* Over the series that carry all these tags. A histogram's value is its count. */
+struct metric_summary metrics_summarise(const struct metrics *metrics, const char *name,
+                                        const char *const *tags);
 void metrics_write(const struct metrics *metrics, struct buffer *out);
 void metrics_release(struct metrics *metrics);

@@ -12,6 +12,10 @@
 
 #include "service/core.h"
 
+/* A follower's gauges, from which the shell also makes its status. */
+#define STREAM_CURRENT_METRIC "stowage_stream_current"
+#define STREAM_LAG_METRIC "stowage_stream_lag_seconds"
+
 struct stream_source {
     /* The whole state as of the last stream_publish, as a struct of the stream's snapshot type. It
      * is encoded at once, so it may point into the core's state. Called in turns of its own; it may

@@ -199,5 +199,5 @@ const char *process_status(const struct process *process, const char *key)
 
 double process_metric(const struct process *process, const char *name, const char *const *tags)
 {
-    return metrics_sum(&process->host.metrics, name, tags);
+    return metrics_summarise(&process->host.metrics, name, tags).sum;
 }

@@ -62,7 +62,7 @@ static bool is_ourselves(const struct discovery *self, struct address address)
 
 static const char *registry_key(struct arena *arena)
 {
-    return cache_key(arena, SCOPE_SHARED, "peers");
+    return cache_key(arena, SCOPE_SHARED, PEER_REGISTRY);
 }
 
 static void register_and_list(struct shell *shell)

@@ -1,7 +1,9 @@
 /* A core's messages to and from the bus, and the status that every process publishes. */
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "proto/bus.h"
 #include "service/shell/state.h"
+#include "service/stream.h"
 
 static const struct metric sent = {"stowage_bus_sent_messages_total", METRIC_COUNTER,
                                    "Messages published."};
@@ -79,19 +81,32 @@ void messaging_send(void *shell, const struct bus_message *message)
     metrics_record(&self->host.metrics, &sent_bytes, (double)message->payload.length, tags);
 }
 
+static struct peer_status describe_self(const struct shell *shell, int64_t now_ms,
+                                        struct arena *arena)
+{
+    const struct host *host = &shell->host;
+    struct metric_summary current = metrics_summarise(&host->metrics, STREAM_CURRENT_METRIC, NULL);
+    struct metric_summary lag = metrics_summarise(&host->metrics, STREAM_LAG_METRIC, NULL);
+    struct peer_status status = {.service = host->self->service,
+                                 .version = STOWAGE_VERSION,
+                                 .ready = host->ready,
+                                 .unready_reason = host->unready_reason,
+                                 .shadow = host->self->shadow,
+                                 .uptime_ms = now_ms - shell->started_ms,
+                                 .cache_up = redis_is_up(shell->redis),
+                                 .streams = current.series,
+                                 .streams_behind = current.series - (uint32_t)current.sum,
+                                 .lag_ms = (int64_t)(lag.largest * SECOND_MS)};
+    MAP_EACH(entry, &host->status)
+        LIST_PUSH(arena, status.lines, (struct status_line){entry->key, entry->value});
+    return status;
+}
+
 static void publish_status(struct shell *shell, struct instant now)
 {
     SCOPED(arena_release) struct arena arena = {0};
     const struct identity *self = &shell->settings->self;
-    struct peer_status status = {.service = self->service,
-                                 .version = STOWAGE_VERSION,
-                                 .ready = shell->host.ready,
-                                 .unready_reason = shell->host.unready_reason,
-                                 .shadow = self->shadow,
-                                 .uptime_ms = now.ms - shell->started_ms,
-                                 .cache_up = redis_is_up(shell->redis)};
-    MAP_EACH(entry, &shell->host.status)
-        LIST_PUSH(&arena, status.lines, (struct status_line){entry->key, entry->value});
+    struct peer_status status = describe_self(shell, now.ms, &arena);
     messaging_send(
         shell, &(struct bus_message){.topic = topic_peer_status.name,
                                      .scope = shell_scope(shell),

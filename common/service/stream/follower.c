@@ -16,10 +16,10 @@ static const struct metric snapshots_loaded = {"stowage_stream_snapshots_loaded_
                                                METRIC_COUNTER,
                                                "Snapshots loaded, by where they came from."};
 static const struct metric current_gauge = {
-    "stowage_stream_current", METRIC_GAUGE,
+    STREAM_CURRENT_METRIC, METRIC_GAUGE,
     "1 while this process has all of the stream and hears its publisher."};
 static const struct metric lag_gauge = {
-    "stowage_stream_lag_seconds", METRIC_GAUGE,
+    STREAM_LAG_METRIC, METRIC_GAUGE,
     "How much longer the last heartbeat took to arrive than the quickest did."};
 
 struct load {

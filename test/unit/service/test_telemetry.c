@@ -41,7 +41,7 @@ TEST(test_clearing_forgets_only_the_series_with_that_very_label)
     metrics_record(&metrics, &usage, 2, TAGS("pool", "ab"));
     metrics_record(&metrics, &usage, 4, TAGS("nodepool", "a"));
     metrics_clear(&metrics, &usage, TAGS("pool", "a"));
-    assert_int_equal((int)metrics_sum(&metrics, "usage", NULL), 6);
+    assert_int_equal((int)metrics_summarise(&metrics, "usage", NULL).sum, 6);
 }
 
 TEST(test_a_log_line_stays_one_line_whatever_it_quotes)
