@@ -29,13 +29,6 @@ PROTO_MESSAGE(envelope, ENVELOPE_FIELDS);
     X(M, 3, bool, ended)
 PROTO_MESSAGE(stream_heartbeat, STREAM_HEARTBEAT_FIELDS);
 
-/* In the cache, under the stream's name. */
-#define STORED_SNAPSHOT_FIELDS(X, M)                                                               \
-    X(M, 1, u64, epoch)                                                                            \
-    X(M, 2, u64, sequence)                                                                         \
-    X(M, 3, bytes, snapshot)
-PROTO_MESSAGE(stored_snapshot, STORED_SNAPSHOT_FIELDS);
-
 #define ROSTER_GREETING_FIELDS(X, M)                                                               \
     X(M, 1, str, service)                                                                          \
     X(M, 2, u32, interval_ms)                                                                      \

@@ -8,6 +8,7 @@ struct decoder {
     struct bytes input;
     struct arena *arena;
     struct error *err;
+    bool borrows;
 };
 
 static bool refuse(struct decoder *self, const char *why)
@@ -139,7 +140,7 @@ static bool read_item(struct decoder *self, const struct proto_field *field, voi
                (expect(self, &token, TOKEN_TEXT) && copy_text(self, &token, place));
     case PROTO_BYTES:
     case PROTO_PACKED:
-        *(struct bytes *)place = bytes_copy(self->arena, token.bytes);
+        *(struct bytes *)place = self->borrows ? token.bytes : bytes_copy(self->arena, token.bytes);
         return expect(self, &token, TOKEN_BINARY);
     case PROTO_DOC:
         return read_doc(self, &token, 0, place);
@@ -199,20 +200,30 @@ static bool at_end(struct decoder *self)
     return self->input.length == 0 || refuse(self, "has bytes after its end");
 }
 
+static bool read_whole(struct decoder *self, const struct proto_type *type, void *message)
+{
+    struct token header;
+    memset(message, 0, type->size);
+    if (next(self, &header) && read_message(self, &header, type, message) && at_end(self))
+        return true;
+    return error_wrap(self->err, "message %s", type->name);
+}
+
 bool proto_decode(const struct proto_type *type, struct bytes bytes, struct arena *arena,
                   void *message, struct error *err)
 {
-    struct decoder self = {bytes, arena, err};
-    struct token header;
-    memset(message, 0, type->size);
-    if (next(&self, &header) && read_message(&self, &header, type, message) && at_end(&self))
-        return true;
-    return error_wrap(err, "message %s", type->name);
+    return read_whole(&(struct decoder){bytes, arena, err, .borrows = false}, type, message);
+}
+
+bool proto_decode_borrowing(const struct proto_type *type, struct bytes bytes, struct arena *arena,
+                            void *message, struct error *err)
+{
+    return read_whole(&(struct decoder){bytes, arena, err, .borrows = true}, type, message);
 }
 
 bool proto_decode_doc(struct bytes bytes, struct arena *arena, struct doc **out, struct error *err)
 {
-    struct decoder self = {bytes, arena, err};
+    struct decoder self = {bytes, arena, err, .borrows = false};
     struct token token;
     if (next(&self, &token) && read_doc(&self, &token, 0, out) && at_end(&self))
         return true;

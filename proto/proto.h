@@ -88,6 +88,11 @@ struct bytes proto_pack(const struct proto_type *type, const void *message, stru
 MUST_USE bool proto_decode(const struct proto_type *type, struct bytes bytes, struct arena *arena,
                            void *message, struct error *err);
 
+/* The same, but fields of type bytes and packed point into the input, and have no NUL after them.
+ */
+MUST_USE bool proto_decode_borrowing(const struct proto_type *type, struct bytes bytes,
+                                     struct arena *arena, void *message, struct error *err);
+
 /* A deep copy, for keeping a message beyond its turn. */
 void *proto_copy(const struct proto_type *type, const void *message, struct arena *arena);
 

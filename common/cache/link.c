@@ -222,6 +222,13 @@ bool link_take_reply(struct link *link, redisReply **reply, struct error *err)
     void *taken = NULL;
     if (redisReaderGetReply(link->reader, &taken) != REDIS_OK)
         return error_set(err, ERROR_RETRY, "this is not Redis: %s", link->reader->errstr);
+    /* The reader would keep the room that a snapshot took until more came. */
+    if (taken && link->reader->pos == link->reader->len &&
+        sdsavail(link->reader->buf) > CHUNK_BYTES) {
+        redisReaderFree(link->reader);
+        link->reader = redisReaderCreate();
+        REQUIRE(link->reader);
+    }
     *reply = taken;
     return true;
 }

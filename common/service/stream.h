@@ -39,7 +39,7 @@ struct stream_position {
 
 struct stream_position stream_publisher_position(const struct stream_publisher *publisher);
 
-/* Messages are good for the turn only. */
+/* A message is good until the callback returns. Its bytes have no NUL after them. */
 struct stream_sink {
     /* Replaces all that came before. */
     void (*snapshot)(void *context, const void *snapshot, struct turn *turn);

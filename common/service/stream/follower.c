@@ -15,12 +15,15 @@ enum {
 static const struct metric snapshots_loaded = {"stowage_stream_snapshots_loaded_total",
                                                METRIC_COUNTER,
                                                "Snapshots loaded, by where they came from."};
-static const struct metric current_gauge = {
-    STREAM_CURRENT_METRIC, METRIC_GAUGE,
-    "1 while this process has all of the stream and hears its publisher."};
 static const struct metric lag_gauge = {
     STREAM_LAG_METRIC, METRIC_GAUGE,
     "How much longer the last heartbeat took to arrive than the quickest did."};
+
+struct stored_snapshot {
+    uint64_t epoch;
+    uint64_t sequence;
+    struct bytes snapshot;
+};
 
 struct load {
     uint64_t subscription; /* not 0 while a load is under way */
@@ -106,7 +109,7 @@ static const void *decode(struct stream_follower *self, const struct proto_type 
 {
     struct error err;
     void *message = arena_alloc(turn->arena, 1, type->size);
-    if (proto_decode(type, payload, turn->arena, message, &err))
+    if (proto_decode_borrowing(type, payload, turn->arena, message, &err))
         return message;
     turn_log_with(turn, LEVEL_WARN, tags_of(self, turn->arena, NULL), "cannot follow: %s",
                   err.text);
@@ -173,12 +176,24 @@ static void on_request_due(void *context, const struct event *event, struct turn
     self->load.timer = turn_timer(turn, turn->now.ms + wait_ms, THEN(on_request_due, self));
 }
 
+/* The epoch is 0 when there is none. */
+static struct stored_snapshot read_stored(struct bytes value)
+{
+    struct stored_header header;
+    if (value.length < sizeof header)
+        return (struct stored_snapshot){0};
+    memcpy(&header, value.data, sizeof header);
+    return (struct stored_snapshot){be64toh(header.epoch_be),
+                                    be64toh(header.sequence_be),
+                                    {value.data + sizeof header, value.length - sizeof header}};
+}
+
 /* With no publisher in sight, anything is better than nothing. */
 static bool would_close_gap(const struct stream_follower *self,
                             const struct stored_snapshot *stored)
 {
     if (!self->announced.epoch)
-        return stored->epoch != 0;
+        return true;
     return stored->epoch == self->announced.epoch &&
            backlog_reach(&self->backlog, stored->sequence) >= self->announced.sequence;
 }
@@ -186,11 +201,9 @@ static bool would_close_gap(const struct stream_follower *self,
 static void on_cache_read(void *context, const struct event *event, struct turn *turn)
 {
     struct stream_follower *self = context;
-    const struct stored_snapshot *stored = NULL;
-    if (event->cache->ok && event->cache->value.data)
-        stored = decode(self, &stored_snapshot_type, event->cache->value, turn);
-    if (stored && would_close_gap(self, stored))
-        apply_snapshot(self, stored, "cache", turn);
+    struct stored_snapshot stored = read_stored(event->cache->value);
+    if (stored.epoch && would_close_gap(self, &stored))
+        apply_snapshot(self, &stored, "cache", turn);
     if (!is_whole(self) && !self->load.requests)
         on_request_due(self, event, turn);
     review(self, turn);
@@ -247,7 +260,7 @@ static void review_at(struct stream_follower *self, struct turn *turn, int64_t a
 static void report_currency(struct stream_follower *self, struct turn *turn, bool current)
 {
     self->reported_current = current;
-    turn_metric(turn, &current_gauge, current, tags_of(self, turn->arena, NULL));
+    turn_metric(turn, &stream_current_gauge, current, tags_of(self, turn->arena, NULL));
 }
 
 static void review(struct stream_follower *self, struct turn *turn)
@@ -357,7 +370,7 @@ void stream_follower_stop(struct stream_follower *follower, struct turn *turn)
     turn_cancel(turn, follower->updates);
     turn_cancel(turn, follower->heartbeats);
     turn_cancel(turn, follower->review_timer);
-    turn_metric_clear(turn, &current_gauge, tags_of(follower, turn->arena, NULL));
+    turn_metric_clear(turn, &stream_current_gauge, tags_of(follower, turn->arena, NULL));
     turn_metric_clear(turn, &lag_gauge, tags_of(follower, turn->arena, NULL));
     stream_follower_free(follower);
 }

@@ -20,6 +20,8 @@ static const struct metric snapshots_sent = {
 static const struct metric snapshot_size = {"stowage_stream_snapshot_bytes", METRIC_GAUGE,
                                             "Size of the stream's latest snapshot."};
 
+#define TAGS_OF(self) TAGS("stream", (self)->names.stream.name, "scope", (self)->names.scope)
+
 struct stream_publisher {
     struct arena arena;
     struct stream_names names;
@@ -59,19 +61,18 @@ static void encode_snapshot(struct stream_publisher *self, struct turn *turn, st
 {
     proto_encode(self->names.stream.snapshot, self->source.snapshot(self->source.context, turn),
                  out);
-    turn_metric(turn, &snapshot_size, (double)out->length,
-                TAGS("stream", self->names.stream.name, "scope", self->names.scope));
+    turn_metric(turn, &snapshot_size, (double)out->length, TAGS_OF(self));
 }
 
 static void store_snapshot(struct stream_publisher *self, struct turn *turn)
 {
-    SCOPED(buffer_release) struct buffer snapshot = {0};
     SCOPED(buffer_release) struct buffer value = {0};
-    encode_snapshot(self, turn, &snapshot);
-    struct stored_snapshot stored = {
-        self->position.epoch, self->position.sequence, {snapshot.data, snapshot.length}};
-    proto_encode(&stored_snapshot_type, &stored, &value);
-    buffer_release(&snapshot);
+    struct stored_header header = {0};
+    buffer_append(&value, &header, sizeof header);
+    encode_snapshot(self, turn, &value); /* which may publish, and so move the position */
+    header =
+        (struct stored_header){htobe64(self->position.epoch), htobe64(self->position.sequence)};
+    memcpy(value.data, &header, sizeof header);
     turn_cache(turn,
                &(struct cache_command){.verb = CACHE_SET,
                                        .key = self->names.key,
@@ -93,6 +94,7 @@ static void on_heartbeat_due(void *context, const struct event *event, struct tu
     if (turn->now.ms >= (changed ? self->store_changed_ms : self->store_unchanged_ms))
         store_snapshot(self, turn);
     send_heartbeat(self, turn, false);
+    turn_metric(turn, &stream_current_gauge, 1, TAGS_OF(self));
     self->heartbeat_timer =
         turn_timer(turn, turn->now.ms + turn->self->heartbeat_ms, THEN(on_heartbeat_due, self));
 }
@@ -105,8 +107,7 @@ static void on_answer_due(void *context, const struct event *event, struct turn 
     encode_snapshot(self, turn, &snapshot);
     send_numbered(self, turn, &self->names.snapshot, &snapshot);
     send_heartbeat(self, turn, false);
-    turn_metric(turn, &snapshots_sent, 1,
-                TAGS("stream", self->names.stream.name, "scope", self->names.scope));
+    turn_metric(turn, &snapshots_sent, 1, TAGS_OF(self));
     self->answer_timer = 0;
     self->answer_ms =
         turn->now.ms + turn->self->heartbeat_ms / 10 + (int64_t)snapshot.length / SENT_BYTES_PER_MS;
@@ -154,6 +155,7 @@ void stream_publisher_stop(struct stream_publisher *publisher, struct turn *turn
     if (!publisher)
         return;
     send_heartbeat(publisher, turn, true);
+    turn_metric_clear(turn, &stream_current_gauge, TAGS_OF(publisher));
     turn_cancel(turn, publisher->heartbeat_timer);
     turn_cancel(turn, publisher->answer_timer);
     turn_cancel(turn, publisher->requests);
