@@ -2,6 +2,7 @@
 # stowage_LIBRARY, with support/, the sandbox, and the other sources of its folder (its fixtures).
 
 add_subdirectory(support)
+add_subdirectory(fuzz)
 
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      unit/*/test_*.c integration/*/test_*.c)

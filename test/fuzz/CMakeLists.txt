@@ -1,0 +1,15 @@
+# One program holds every target. By default it mutates the seeds blindly, as a test; with
+# STOWAGE_LIBFUZZER (see ./run) the same targets are driven by coverage instead.
+file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
+if(STOWAGE_LIBFUZZER)
+  add_executable(fuzz libfuzzer.c)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_executable(fuzz main.c)
+  add_test(NAME fuzz.short COMMAND fuzz WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(fuzz.short PROPERTIES LABELS fuzz TIMEOUT 300)
+endif()
+target_sources(fuzz PRIVATE mutate.c target.c ${targets})
+target_include_directories(fuzz PRIVATE ..)
+target_link_libraries(fuzz PRIVATE stowage_launcher stowage_interruption stowage_view)
+set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,30 @@
+<CreateFleetResponse>
+ <CreateFleetResult>
+  <fleetId>fleet-09afcd44d14cf8bfe</fleetId>
+  <errorSet />
+  <fleetInstanceSet>
+   <member>
+    <launchTemplateAndOverrides>
+     <launchTemplateSpecification>
+      <launchTemplateId>lt-06775dc7701564f61</launchTemplateId>
+      <launchTemplateName>t</launchTemplateName>
+      <version>1</version>
+     </launchTemplateSpecification>
+     <overrides>
+      <instanceType>m5.large</instanceType>
+      <subnetId>subnet-0beeb8da1658eec67</subnetId>
+      <availabilityZone>us-east-1a</availabilityZone>
+     </overrides>
+    </launchTemplateAndOverrides>
+    <lifecycle>on-demand</lifecycle>
+    <instanceIds>
+     <member>i-07476cf8a4baa5dc0</member>
+    </instanceIds>
+    <instanceType>m5.large</instanceType>
+   </member>
+  </fleetInstanceSet>
+ </CreateFleetResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</CreateFleetResponse>

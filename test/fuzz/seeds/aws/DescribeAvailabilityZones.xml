@@ -1,0 +1,16 @@
+<DescribeAvailabilityZonesResponse>
+ <DescribeAvailabilityZonesResult>
+  <availabilityZoneInfo>
+   <member>
+    <zoneName>us-east-1a</zoneName>
+    <zoneId>sandbox-az1</zoneId>
+    <zoneState>available</zoneState>
+    <zoneType>availability-zone</zoneType>
+    <regionName>us-east-1</regionName>
+   </member>
+  </availabilityZoneInfo>
+ </DescribeAvailabilityZonesResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</DescribeAvailabilityZonesResponse>

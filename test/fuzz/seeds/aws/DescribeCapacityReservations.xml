@@ -1,0 +1,23 @@
+<DescribeCapacityReservationsResponse>
+ <DescribeCapacityReservationsResult>
+  <capacityReservationSet>
+   <member>
+    <capacityReservationId>cr-0491718de357e3da8</capacityReservationId>
+    <ownerId>123456789012</ownerId>
+    <instanceType>m5.large</instanceType>
+    <instancePlatform>Linux/UNIX</instancePlatform>
+    <availabilityZone>us-east-1a</availabilityZone>
+    <tenancy>default</tenancy>
+    <totalInstanceCount>1</totalInstanceCount>
+    <availableInstanceCount>1</availableInstanceCount>
+    <state>active</state>
+    <instanceMatchCriteria>targeted</instanceMatchCriteria>
+    <reservationType>default</reservationType>
+    <tagSet />
+   </member>
+  </capacityReservationSet>
+ </DescribeCapacityReservationsResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</DescribeCapacityReservationsResponse>

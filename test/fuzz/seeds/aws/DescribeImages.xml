@@ -1,0 +1,16 @@
+<DescribeImagesResponse>
+ <DescribeImagesResult>
+  <imagesSet>
+   <member>
+    <imageId>ami-039c5b350a1f0acd2</imageId>
+    <name>eks/optimized-ami/1.34/amazon-linux-2023/x86_64/standard/recommended/image_id-r0</name>
+    <imageState>available</imageState>
+    <architecture>x86_64</architecture>
+    <creationDate>2026-12-25T13:46:57.259000Z</creationDate>
+   </member>
+  </imagesSet>
+ </DescribeImagesResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</DescribeImagesResponse>

@@ -1,0 +1,15 @@
+<DescribeInstanceTypeOfferingsResponse>
+ <DescribeInstanceTypeOfferingsResult>
+  <instanceTypeOfferingSet>
+   <member>
+    <instanceType>a1.2xlarge</instanceType>
+    <locationType>availability-zone</locationType>
+    <location>us-east-1a</location>
+   </member>
+  </instanceTypeOfferingSet>
+  <NextToken>1000</NextToken>
+ </DescribeInstanceTypeOfferingsResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</DescribeInstanceTypeOfferingsResponse>

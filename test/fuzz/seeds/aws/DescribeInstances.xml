@@ -1,0 +1,35 @@
+<DescribeInstancesResponse>
+ <DescribeInstancesResult>
+  <reservationSet>
+   <member>
+    <ownerId>123456789012</ownerId>
+    <instancesSet>
+     <member>
+      <instanceId>i-085e7bb0f12278575</instanceId>
+      <instanceState>
+       <code>0</code>
+       <name>pending</name>
+      </instanceState>
+      <privateDnsName>ip-10-0-0-1.ec2.internal</privateDnsName>
+      <instanceType>m5.large</instanceType>
+      <launchTime>2026-12-25T13:46:57.224000Z</launchTime>
+      <placement>
+       <availabilityZone>us-east-1a</availabilityZone>
+      </placement>
+      <subnetId>subnet-0beeb8da1658eec67</subnetId>
+      <groupSet />
+      <tagSet>
+       <member>
+        <key>a</key>
+        <value>b</value>
+       </member>
+      </tagSet>
+     </member>
+    </instancesSet>
+   </member>
+  </reservationSet>
+ </DescribeInstancesResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</DescribeInstancesResponse>

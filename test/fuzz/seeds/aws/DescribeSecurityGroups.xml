@@ -1,0 +1,20 @@
+<DescribeSecurityGroupsResponse>
+ <DescribeSecurityGroupsResult>
+  <securityGroupInfo>
+   <member>
+    <groupId>sg-0e099ec6cd7363ca5</groupId>
+    <groupName>sandbox</groupName>
+    <vpcId>vpc-05a2db0c5a2db0c5a</vpcId>
+    <tagSet>
+     <member>
+      <key>karpenter.sh/discovery</key>
+      <value>sandbox</value>
+     </member>
+    </tagSet>
+   </member>
+  </securityGroupInfo>
+ </DescribeSecurityGroupsResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</DescribeSecurityGroupsResponse>

@@ -1,0 +1,17 @@
+<DescribeSpotPriceHistoryResponse>
+ <DescribeSpotPriceHistoryResult>
+  <spotPriceHistorySet>
+   <member>
+    <instanceType>a1.2xlarge</instanceType>
+    <productDescription>Linux/UNIX</productDescription>
+    <spotPrice>0.081600</spotPrice>
+    <timestamp>2026-12-25T13:46:57.240000Z</timestamp>
+    <availabilityZone>us-east-1a</availabilityZone>
+   </member>
+  </spotPriceHistorySet>
+  <NextToken>1000</NextToken>
+ </DescribeSpotPriceHistoryResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</DescribeSpotPriceHistoryResponse>

@@ -1,0 +1,23 @@
+<DescribeSubnetsResponse>
+ <DescribeSubnetsResult>
+  <subnetSet>
+   <member>
+    <subnetId>subnet-0beeb8da1658eec67</subnetId>
+    <vpcId>vpc-05a2db0c5a2db0c5a</vpcId>
+    <state>available</state>
+    <availabilityZone>us-east-1a</availabilityZone>
+    <availabilityZoneId>sandbox-az1</availabilityZoneId>
+    <availableIpAddressCount>65530</availableIpAddressCount>
+    <tagSet>
+     <member>
+      <key>karpenter.sh/discovery</key>
+      <value>sandbox</value>
+     </member>
+    </tagSet>
+   </member>
+  </subnetSet>
+ </DescribeSubnetsResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</DescribeSubnetsResponse>

@@ -1,0 +1,10 @@
+<GetCallerIdentityResponse>
+ <GetCallerIdentityResult>
+  <Account>123456789012</Account>
+  <Arn>arn:aws:iam::123456789012:user/sandbox</Arn>
+  <UserId>SANDBOX</UserId>
+ </GetCallerIdentityResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</GetCallerIdentityResponse>

@@ -1,0 +1,16 @@
+<GetInstanceProfileResponse>
+ <GetInstanceProfileResult>
+  <InstanceProfile>
+   <InstanceProfileName>p</InstanceProfileName>
+   <Arn>arn:aws:iam::123456789012:instance-profile/p</Arn>
+   <Roles>
+    <member>
+     <RoleName>sandbox-node</RoleName>
+    </member>
+   </Roles>
+  </InstanceProfile>
+ </GetInstanceProfileResult>
+ <ResponseMetadata>
+  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
+ </ResponseMetadata>
+</GetInstanceProfileResponse>

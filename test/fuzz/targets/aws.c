@@ -1,0 +1,77 @@
+/* What AWS sends: every reader is given every reply. */
+#include "aws/ec2_fleet.h"
+#include "aws/ec2_instances.h"
+#include "aws/ec2_market.h"
+#include "aws/ec2_resources.h"
+#include "aws/eks.h"
+#include "aws/iam.h"
+#include "aws/pricing.h"
+#include "aws/reply.h"
+#include "aws/sqs.h"
+#include "aws/ssm.h"
+#include "aws/sts.h"
+#include "base/text.h"
+#include "fuzz/target.h"
+#include "interruption/notice.h"
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type. */
+#define READ(reader, type) explained(reader(arena, reply, &(type){0}, &err), &err)
+#define READ_PAGE(reader, type) explained(reader(arena, reply, &(type){0}, &token, &err), &err)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static int read_xml(const struct http_reply *reply, struct arena *arena)
+{
+    const char *token = NULL;
+    struct error err = {0};
+    return READ(ec2_create_fleet_read, struct ec2_fleet_result) +
+           READ_PAGE(ec2_describe_instances_read, struct ec2_instances) +
+           READ_PAGE(ec2_describe_instance_status_read, struct ec2_instance_statuses) +
+           READ(ec2_describe_zones_read, struct ec2_zones) +
+           READ_PAGE(ec2_describe_instance_types_read, struct ec2_instance_types) +
+           READ_PAGE(ec2_describe_type_offerings_read, struct ec2_type_offerings) +
+           READ_PAGE(ec2_describe_spot_prices_read, struct ec2_spot_prices) +
+           READ_PAGE(ec2_get_placement_scores_read, struct ec2_placement_scores) +
+           READ_PAGE(ec2_describe_reservations_read, struct ec2_reservations) +
+           READ_PAGE(ec2_describe_subnets_read, struct ec2_subnets) +
+           READ_PAGE(ec2_describe_security_groups_read, struct ec2_groups) +
+           READ(ec2_describe_placement_group_read, struct ec2_group) +
+           READ_PAGE(ec2_describe_images_read, struct ec2_images) +
+           READ_PAGE(ec2_describe_launch_templates_read, struct ec2_launch_templates) +
+           READ(iam_get_profile_read, struct iam_profile) +
+           READ_PAGE(iam_list_profiles_read, struct iam_profiles) +
+           READ(sts_get_caller_identity_read, const char *);
+}
+
+static int read_json(const struct http_reply *reply, struct arena *arena)
+{
+    const char *token = NULL;
+    struct error err = {0};
+    return READ(eks_describe_cluster_read, struct eks_cluster) +
+           READ_PAGE(pricing_get_products_read, struct pricing_products) +
+           READ(sqs_get_queue_url_read, const char *) +
+           READ(sqs_receive_read, struct sqs_messages) + READ(ssm_get_parameter_read, const char *);
+}
+
+static bool run_aws(struct bytes input, struct arena *arena)
+{
+    struct http_reply reply = {.status = 200, .body = input.data, .body_length = input.length};
+    struct error err = {0};
+    int readers = (input.data[0] == '<' ? read_xml : read_json)(&reply, arena);
+    reply.status = 400;
+    REQUIRE(!explained(aws_read_done(&reply, "Any", &err), &err));
+    return readers > 0 || text_starts_with(aws_error_code(arena, &reply), "Invalid");
+}
+
+static bool run_notice(struct bytes input, struct arena *arena)
+{
+    struct notices notices = {0};
+    struct error err = {0};
+    if (!explained(notices_read(arena, input.data, &notices, &err), &err))
+        return false;
+    LIST_EACH(notice, notices)
+        REQUIRE(!text_is_empty(notice->instance_id) && notice_words(notice->kind));
+    return true;
+}
+
+const struct target fuzz_aws = {"aws", run_aws, NULL, 1500};
+const struct target fuzz_notice = {"notice", run_notice, NULL, 4000};

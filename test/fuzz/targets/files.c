@@ -1,0 +1,93 @@
+/* What people write: manifests with their selectors and quantities, catalogs, and user data. */
+#include "base/text.h"
+#include "fuzz/target.h"
+#include "launcher/node_class/user_data/user_data.h"
+#include "model/read/loader.h"
+#include "model/sample/sample.h"
+
+enum {
+    /* Millions are allowed, and would only slow the search. */
+    MOST_REPLICAS_ASSEMBLED = 1000,
+};
+
+static bool run_manifest(struct bytes input, struct arena *arena)
+{
+    SCOPED(loader_release) struct loader loader = {.arena = arena};
+    struct cluster cluster;
+    struct error err = {0};
+    if (!explained(loader_add_text(&loader, "input", input.data, input.length, &err), &err))
+        return false;
+    if (loader.replicas <= MOST_REPLICAS_ASSEMBLED)
+        loader_assemble(&loader, NULL, &cluster);
+    return true;
+}
+
+/* The files of a catalog, with a form feed between each and the next. */
+static bool run_catalog(struct bytes input, struct arena *arena)
+{
+    const char *parts[4] = {"", "", NULL, NULL};
+    struct strings given = strings_split(arena, input.data, '\f');
+    for (size_t i = 0; i < MIN(given.count, ARRAY_COUNT(parts)); i++)
+        parts[i] = given.items[i];
+    struct catalog_files files = {parts[0], parts[1], parts[2], parts[3]};
+    struct catalog catalog;
+    struct catalog again;
+    struct error err = {0};
+    if (!explained(catalog_parse(arena, &files, &catalog, &err), &err))
+        return false;
+    files = catalog_format(arena, &catalog);
+    REQUIRE(catalog_parse(arena, &files, &again, &err));
+    REQUIRE(again.offerings.count == catalog.offerings.count);
+    return true;
+}
+
+/* The header, and the rows of the types that are named. */
+static const char *some_rows(struct arena *arena, const char *table)
+{
+    struct strings rows = strings_split(arena, table, '\n');
+    struct strings kept = {0};
+    LIST_EACH(row, rows) {
+        if (row == rows.items || text_starts_with(*row, "m5.large,") ||
+            text_starts_with(*row, "g4dn.xlarge,"))
+            LIST_PUSH(arena, kept, *row);
+    }
+    return strings_join(arena, &kept, "\n");
+}
+
+static struct seeds catalog_seeds(struct arena *arena)
+{
+    struct catalog_files sample = sample_catalog_files(arena);
+    struct seeds seeds = {0};
+    char *text = arena_printf(arena, "%s\n\f%s\n\f%s", some_rows(arena, sample.instance_types),
+                              some_rows(arena, sample.offerings), text_or(sample.zones, ""));
+    LIST_PUSH(arena, seeds, bytes_copy(arena, bytes_of_text(text)));
+    for (char *comma = text; (comma = strchr(comma, ','));)
+        *comma = ';';
+    LIST_PUSH(arena, seeds, bytes_of_text(text));
+    return seeds;
+}
+
+static bool run_user_data(struct bytes input, struct arena *arena)
+{
+    static const char *const families[] = {"AL2023", "AL2", "Bottlerocket"};
+    struct node_class node_class = {.user_data = input.data};
+    struct boot boot = {.node_class = &node_class,
+                        .cluster_name = "test",
+                        .cluster = {"1.34", "https://api.test", "Y2E=", "10.96.0.0/16"},
+                        .max_pods = 110};
+    bool accepted = false;
+    for (size_t i = 0; i < ARRAY_COUNT(families); i++) {
+        const char *text = NULL;
+        struct error err = {0};
+        REQUIRE(ami_family_parse(families[i], &node_class.ami_family));
+        if (explained(user_data_build(arena, &boot, &text, &err), &err)) {
+            REQUIRE(strstr(text, "https://api.test"));
+            accepted = true;
+        }
+    }
+    return accepted;
+}
+
+const struct target fuzz_manifest = {"manifest", run_manifest, NULL, 3000};
+const struct target fuzz_catalog = {"catalog", run_catalog, catalog_seeds, 1000};
+const struct target fuzz_user_data = {"user_data", run_user_data, NULL, 2000};
