@@ -24,6 +24,21 @@ if(STOWAGE_SANITIZE)
   add_link_options(-fsanitize=${STOWAGE_SANITIZE})
 endif()
 
+# Releases are hardened.
+if(CMAKE_BUILD_TYPE MATCHES "Rel")
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  include(CheckPIESupported)
+  check_pie_supported()
+  add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+                      -fstack-clash-protection)
+  add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_compile_options(-fcf-protection)
+  elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    add_compile_options(-mbranch-protection=standard)
+  endif()
+endif()
+
 # Headers are named from their library's folder: "base/arena.h", "proto/topics.h".
 include_directories(common ${PROJECT_SOURCE_DIR})
 
