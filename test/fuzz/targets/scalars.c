@@ -74,18 +74,25 @@ static bool run_cron(struct bytes input, struct arena *arena)
 {
     (void)arena;
     const int64_t now_unix_ms = 1772366400000;
+    struct time_zone zone = {0};
     struct cron cron;
     struct error err = {0};
+    if (time_zone_parse(input.data, &zone)) {
+        REQUIRE(llabs(time_zone_offset_ms(&zone, now_unix_ms)) < 8 * DAY_MS);
+        return true;
+    }
+    zone = (struct time_zone){0};
     if (!explained(cron_parse(input.data, &cron, &err), &err))
         return false;
-    REQUIRE(!cron_fired_within(&cron, now_unix_ms, HOUR_MS) ||
-            cron_fired_within(&cron, now_unix_ms, DAY_MS));
+    REQUIRE(!cron_fired_within(&cron, &zone, now_unix_ms, HOUR_MS) ||
+            cron_fired_within(&cron, &zone, now_unix_ms, DAY_MS));
     return true;
 }
 
 static struct seeds cron_seeds(struct arena *arena)
 {
-    return seeds_of(arena, "0 9 * * mon-fri|*/15 0-6/2 1,15 jan-mar ?|@daily");
+    return seeds_of(arena,
+                    "0 9 * * mon-fri|*/15 0-6/2 1,15 jan-mar ?|@daily|CET-1CEST,M3.5.0,M10.5.0/3");
 }
 
 static bool run_settings(struct bytes input, struct arena *arena)
