@@ -102,6 +102,8 @@ static void note_change(struct launcher *self, const struct view_change *change,
     }
     if (change->kind == KUBE_NODE || change->kind == KUBE_POD)
         visit_claim_of(self, change->kind == KUBE_NODE ? change->key : change->node_name);
+    if (change->kind == KUBE_POD && self->fresh)
+        steering_note_pod(self, view_find_pod(self->view, change->key), turn);
     if (change->kind == KUBE_NODE_CLASS)
         self->classes_changed = true;
     if (change->kind == KUBE_NODE_CLASS || change->kind == KUBE_NODE_POOL)

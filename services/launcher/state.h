@@ -33,6 +33,7 @@ struct launcher {
     int64_t swept_ms;
     int64_t steer_at_ms;
     int64_t pods_unpatchable_until_ms;
+    int64_t scheduler_busy_unix_ms; /* when it last tried or bound a steered pod */
     int64_t stop_by_ms;
     uint64_t revision; /* of the view, when its changes were last noted */
     const char *role;

@@ -11,6 +11,7 @@
 #include "model/marks.h"
 #include "model/names.h"
 
+#define MOST_HOLDS_IN_A_ROW 5
 #define CORDON_LIMIT_MS (5 * MINUTE_MS)
 /* How long an initialised node waits for a DaemonSet pod that may never be made. */
 #define DAEMON_PATIENCE_MS (10 * SECOND_MS)
@@ -138,6 +139,19 @@ static void keep_for_replacement(const struct visit *visit, struct edit *node)
         set_deadline(node, MARK_HOLD_UNTIL, timeout_ms);
 }
 
+/* In a large burst the scheduler may take longer than a hold to come to this node's pods. Returns
+ * how much longer to wait: until it has left steered pods alone for a whole hold, within a bound.
+ */
+static int64_t extension_ms(const struct visit *visit)
+{
+    const int64_t timeout_ms = visit->launcher->settings->hold_timeout_ms;
+    const int64_t ready_unix_ms = object_condition_unix_ms(visit->claim, CONDITION_INITIALIZED);
+    const int64_t until_unix_ms = MIN(visit->launcher->scheduler_busy_unix_ms + timeout_ms,
+                                      ready_unix_ms + MOST_HOLDS_IN_A_ROW * timeout_ms);
+
+    return until_unix_ms - visit->turn->now.unix_ms;
+}
+
 static void end_when_due(const struct visit *visit, const char *promise_text, struct edit *node)
 {
     const struct promises promised = promises_parse(visit->turn->arena, promise_text);
@@ -151,6 +165,8 @@ static void end_when_due(const struct visit *visit, const char *promise_text, st
     } else if (in_replacement) {
         visit->memory->awaited_ms = visit->turn->now.ms;
         keep_for_replacement(visit, node);
+    } else if (has_run_out(visit) && extension_ms(visit) > 0) {
+        set_deadline(node, MARK_HOLD_UNTIL, extension_ms(visit));
     } else if (has_run_out(visit)) {
         record_stranded(visit, &claim);
         edit_annotation(&claim, MARK_PROMISED, NULL);

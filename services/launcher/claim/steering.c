@@ -91,6 +91,12 @@ void steering_advance(struct launcher *self, struct turn *turn)
     }
 }
 
+void steering_note_pod(struct launcher *self, const struct view_pod *pod, const struct turn *turn)
+{
+    if (pod && pod->holds.count > 0 && !pod->running && !pod->deletion_unix_ms)
+        self->scheduler_busy_unix_ms = turn->now.unix_ms;
+}
+
 struct promises steering_waiting_for(const struct visit *visit)
 {
     struct arena *arena = visit->turn->arena;

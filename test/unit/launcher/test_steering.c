@@ -87,6 +87,28 @@ WORLD_TEST(test_hold_ends_at_its_stored_deadline_whoever_is_running)
     assert_contains(annotation_of(world_claim(world, claim), MARK_STRANDED), "=3");
 }
 
+WORLD_TEST(test_hold_outlasts_a_scheduler_that_is_working_through_a_backlog_but_not_for_ever)
+{
+    world->settings.hold_timeout_ms = 10000;
+    world->settings.confirm_ms = 60000;
+    world->scheduler_stopped = true;
+    start_with_two_apps(world);
+    const char *claim = world_propose(world, "c5.xlarge", "web", 3);
+
+    world_put(world, "{kind: Node, metadata: {name: elsewhere}}");
+    for (int second = 0; second < 60; second += 5) {
+        world_put(world,
+                  "{kind: Pod, metadata: {name: steered-%d}, spec: {nodeName: elsewhere,"
+                  " containers: [{}], tolerations: [{key: " MARK_HOLD_TAINT ", value: other}]}}",
+                  second);
+
+        world_run(world, 5);
+        if (second == 40)
+            assert_true(has_taint(world_node(world, claim), MARK_HOLD_TAINT));
+    }
+    assert_non_null(annotation_of(world_claim(world, claim), MARK_STRANDED));
+}
+
 WORLD_TEST(test_hold_ends_early_when_its_pods_have_gone)
 {
     start_with_two_apps(world);
@@ -105,6 +127,8 @@ int main(void)
         TEST_IN_WORLD(test_when_pods_may_not_be_patched_it_says_so_and_opens_the_node),
         TEST_IN_WORLD(test_node_stays_cordoned_until_its_daemon_pod_is_bound),
         TEST_IN_WORLD(test_hold_ends_at_its_stored_deadline_whoever_is_running),
+        TEST_IN_WORLD(
+            test_hold_outlasts_a_scheduler_that_is_working_through_a_backlog_but_not_for_ever),
         TEST_IN_WORLD(test_hold_ends_early_when_its_pods_have_gone),
     };
 
