@@ -77,7 +77,7 @@ rules:
   verbs: [update]
 - apiGroups: [karpenter.k8s.aws]
   resources: [ec2nodeclasses, ec2nodeclasses/status]
-  verbs: [patch]
+  verbs: [get, patch]
 # Pods are patched only to add the toleration that steers them to their node.
 - apiGroups: [""]
   resources: [nodes, pods]
@@ -108,6 +108,14 @@ rules:
   resources: [services]
   resourceNames: [kube-dns]
   verbs: [get]
+# Where it records the capacity that it means to ask of Auto Scaling groups.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [stowage-groups]
+  verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

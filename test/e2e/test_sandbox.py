@@ -148,3 +148,48 @@ class Sandbox(unittest.TestCase):
         self.boto.call("iam", "add_role_to_instance_profile", RoleName="node", **profile)
         self.assertEqual(self.boto.call("iam", "get_instance_profile", **profile)
                          ["InstanceProfile"]["Roles"], [{"RoleName": "node"}])
+
+    def scaling(self, operation, **parameters):
+        return self.boto.call("autoscaling", operation, **parameters)
+
+    def settled_group(self, name):
+        time.sleep(0.5)
+        return self.scaling("describe_auto_scaling_groups",
+                            AutoScalingGroupNames=[name])["AutoScalingGroups"][0]
+
+    def test_a_group_fills_its_capacity_by_weight_and_holds_an_instance_at_its_hook(self):
+        self.cloud.add_group("mixed", ["m5.large", "m5.2xlarge"], weights=[1, 4], max=8,
+                             deliver="largest", hook="drain")
+        name = {"AutoScalingGroupName": "mixed"}
+        refusal = self.scaling("set_desired_capacity", DesiredCapacity=9, **name)
+        self.assertEqual(refusal["Error"]["Code"], "ValidationError")
+        self.scaling("set_desired_capacity", DesiredCapacity=5, **name)
+        group = self.settled_group("mixed")
+        self.assertEqual(group["MixedInstancesPolicy"]["LaunchTemplate"]["Overrides"][1],
+                         {"InstanceType": "m5.2xlarge", "WeightedCapacity": "4"})
+        self.assertEqual([each["InstanceType"] for each in group["Instances"]], ["m5.2xlarge"] * 2)
+
+        victim = {"InstanceId": group["Instances"][0]["InstanceId"]}
+        self.scaling("terminate_instance_in_auto_scaling_group",
+                     ShouldDecrementDesiredCapacity=True, **victim)
+        group = self.settled_group("mixed")
+        self.assertEqual([each["LifecycleState"] for each in group["Instances"]],
+                         ["Terminating:Wait", "InService"])
+        self.scaling("complete_lifecycle_action", LifecycleHookName="drain",
+                     LifecycleActionResult="CONTINUE", **name, **victim)
+        self.assertNotIn(victim["InstanceId"], [each["id"] for each in self.cloud.instances()])
+        self.assertEqual(self.cloud.desired_capacities()["mixed"], 1)
+
+    def test_a_group_without_capacity_records_a_failed_activity(self):
+        self.cloud.add_group("dry", ["m5.large"], tags={"dry": "yes"}, deliver="none", desired=1)
+        group = self.settled_group("dry")
+        self.assertEqual(group["Instances"], [])
+        [activity] = self.scaling("describe_scaling_activities",
+                                  AutoScalingGroupName="dry")["Activities"]
+        self.assertEqual(activity["StatusCode"], "Failed")
+        found = self.scaling("describe_auto_scaling_groups",
+                             Filters=[{"Name": "tag-key", "Values": ["dry"]}])["AutoScalingGroups"]
+        self.assertEqual(found, [group])
+        [version] = self.ec2("describe_launch_template_versions", LaunchTemplateId=group[
+            "LaunchTemplate"]["LaunchTemplateId"])["LaunchTemplateVersions"]
+        self.assertEqual(version["LaunchTemplateData"]["InstanceType"], "m5.large")

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "sandbox/cloud/fleet.h"
+#include "sandbox/cloud/group.h"
 #include "sandbox/cloud/instance.h"
 
 enum {
@@ -103,6 +104,8 @@ void cloud_advance(struct cloud *cloud, int64_t now_unix_ms)
         cloud->due_unix_ms = CLOUD_NEVER;
         MAP_EACH(entry, &cloud->instances)
             instance_advance(cloud, entry->value);
+        LIST_EACH(group, cloud->groups)
+            cloud_group_advance(cloud, *group);
         fleets_forget(cloud, cloud->now_unix_ms - DAY_MS);
     }
     cloud->now_unix_ms = MAX(cloud->now_unix_ms, now_unix_ms);

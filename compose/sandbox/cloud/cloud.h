@@ -79,6 +79,8 @@ struct instance {
     const struct offering *offering;
     struct cloud_subnet *subnet;
     struct cloud_reservation *reservation; /* or NULL */
+    struct cloud_group *group;             /* or NULL */
+    bool leaving_group;                    /* its group has begun to terminate it */
     const char *fleet_id;                  /* NULL unless a fleet made it */
     const char *fleet_token;
     const struct doc *launch_data; /* its template's */
@@ -115,6 +117,7 @@ struct cloud {
     int64_t spot_vcpu_quota;
     LIST(struct cloud_subnet) subnets;
     LIST(struct cloud_reservation *) reservations;
+    LIST(struct cloud_group *) groups;
     const char *security_group_id;
     struct labels discovery_tags; /* on the subnets and the security group */
     int64_t image_release;

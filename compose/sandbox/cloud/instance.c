@@ -139,7 +139,7 @@ void instance_terminate(struct cloud *cloud, struct instance *instance)
     enter_state(cloud, instance, INSTANCE_SHUTTING_DOWN, cloud->settings.shutdown_ms);
 }
 
-static void reclaim_after(struct cloud *cloud, struct instance *instance, int64_t delay_ms)
+void instance_reclaim_after(struct cloud *cloud, struct instance *instance, int64_t delay_ms)
 {
     instance->reclaim_unix_ms = MIN(instance->reclaim_unix_ms, cloud->now_unix_ms + delay_ms);
     cloud_expect(cloud, instance->reclaim_unix_ms);
@@ -151,11 +151,11 @@ void instance_suffer(struct cloud *cloud, struct instance *instance, enum mishap
     switch (mishap) {
     case MISHAP_SPOT_WARNING:
         notice_instance(cloud, instance, "EC2 Spot Instance Interruption Warning");
-        reclaim_after(cloud, instance, delay_ms);
+        instance_reclaim_after(cloud, instance, delay_ms);
         break;
     case MISHAP_RESERVATION_WARNING:
         notice_instance(cloud, instance, "EC2 Capacity Reservation Instance Interruption Warning");
-        reclaim_after(cloud, instance, delay_ms);
+        instance_reclaim_after(cloud, instance, delay_ms);
         break;
     case MISHAP_REBALANCE:
         notice_instance(cloud, instance, "EC2 Instance Rebalance Recommendation");

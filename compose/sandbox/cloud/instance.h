@@ -16,6 +16,8 @@ struct instance *instance_launch(struct cloud *cloud, const struct launch_choice
                                  const struct labels *tags, const char **refusal);
 /* Starts the shutdown. Asking again is harmless. */
 void instance_terminate(struct cloud *cloud, struct instance *instance);
+/* The same, after a delay. */
+void instance_reclaim_after(struct cloud *cloud, struct instance *instance, int64_t delay_ms);
 
 /* Whether it is pending or running, and so costs money. */
 bool instance_is_live(const struct instance *instance);

@@ -2,7 +2,7 @@
 
 #include "base/timestamp.h"
 #include "document/json.h"
-#include "sandbox/cloud/instance.h"
+#include "sandbox/cloud/group.h"
 
 static void send_event(struct cloud *cloud, struct arena *arena, const struct instance *instance,
                        const char *source, const char *detail_type, const struct doc *detail)
@@ -54,4 +54,17 @@ void notice_scheduled_change(struct cloud *cloud, const struct instance *instanc
     struct doc *entities = doc_put_array(&arena, detail, "affectedEntities");
     doc_put_text(&arena, doc_put_object(&arena, entities, NULL), "entityValue", instance->id);
     send_event(cloud, &arena, instance, "aws.health", "AWS Health Event", detail);
+}
+
+void notice_lifecycle_action(struct cloud *cloud, const struct instance *instance)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    struct doc *detail = doc_new(&arena, DOC_OBJECT);
+    doc_put_text(&arena, detail, "LifecycleActionToken", cloud_new_id(cloud, &arena, "action"));
+    doc_put_text(&arena, detail, "AutoScalingGroupName", instance->group->name);
+    doc_put_text(&arena, detail, "LifecycleHookName", instance->group->hook);
+    doc_put_text(&arena, detail, "EC2InstanceId", instance->id);
+    doc_put_text(&arena, detail, "LifecycleTransition", "autoscaling:EC2_INSTANCE_TERMINATING");
+    send_event(cloud, &arena, instance, "aws.autoscaling",
+               "EC2 Instance-terminate Lifecycle Action", detail);
 }

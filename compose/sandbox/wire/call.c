@@ -71,6 +71,14 @@ void put_tag_set(struct call *call, struct doc *parent, const struct labels *tag
     }
 }
 
+struct labels call_read_plain_tags(struct call *call)
+{
+    struct labels tags = {0};
+    DOC_EACH(tag, doc_get(call->parameters, "tags"))
+        labels_set(call->arena, &tags, text_or(tag->key, ""), text_or(doc_text(tag), ""));
+    return tags;
+}
+
 void call_read_tags(struct call *call, const struct doc *list, struct labels *tags)
 {
     DOC_EACH(tag, list)
@@ -104,9 +112,10 @@ static bool filter_value_passes(const char *name, const char *pattern, const str
 bool call_filters_pass(const struct call *call, const struct label *facts,
                        const struct labels *tags)
 {
-    DOC_EACH(filter, doc_get(call->parameters, "Filter")) {
+    bool ec2 = call->protocol == PROTOCOL_EC2;
+    DOC_EACH(filter, doc_get(call->parameters, ec2 ? "Filter" : "Filters")) {
         bool passes = false;
-        DOC_EACH(value, doc_get(filter, "Value"))
+        DOC_EACH(value, doc_get(filter, ec2 ? "Value" : "Values"))
             passes |=
                 filter_value_passes(doc_text_at(filter, "Name"), doc_text(value), facts, tags);
         if (!passes)
@@ -126,7 +135,8 @@ bool call_list_allows(const struct call *call, const char *key, const char *text
 
 struct page page_open(struct call *call, int64_t largest)
 {
-    int64_t size = doc_int_at(call->parameters, "MaxResults", largest);
+    int64_t size = doc_int_at(
+        call->parameters, call->protocol == PROTOCOL_QUERY ? "MaxRecords" : "MaxResults", largest);
     size = MAX(1, MIN(size, largest));
     if (call->cloud->settings.page_size > 0)
         size = MIN(size, call->cloud->settings.page_size);

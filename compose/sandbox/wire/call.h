@@ -8,6 +8,8 @@
 
 #include "sandbox/wire/wire.h"
 
+#define BAD_REQUEST "InvalidParameterValue"
+
 enum protocol {
     PROTOCOL_EC2,
     PROTOCOL_QUERY, /* IAM, STS and Auto Scaling */
@@ -37,7 +39,8 @@ struct action {
 
 /* Each table ends with a NULL name. */
 extern const struct action ec2_fleet_actions[], ec2_instance_actions[], ec2_market_actions[],
-    ec2_resource_actions[], iam_actions[], sqs_actions[], lookup_actions[], control_actions[];
+    ec2_resource_actions[], iam_actions[], sqs_actions[], lookup_actions[], autoscaling_actions[],
+    control_actions[], control_group_actions[];
 
 /* Fails the call with status 400, and returns false. */
 bool call_fail(struct call *call, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
@@ -54,6 +57,8 @@ struct doc *put_object(struct call *call, struct doc *parent, const char *key);
 struct doc *put_array(struct call *call, struct doc *parent, const char *key);
 void put_tag_set(struct call *call, struct doc *parent, const struct labels *tags);
 
+/* The control API's "tags", an object. */
+struct labels call_read_plain_tags(struct call *call);
 /* From a list of Key and Value. */
 void call_read_tags(struct call *call, const struct doc *list, struct labels *tags);
 /* From the TagSpecification list of `parent`, for one type of resource. */

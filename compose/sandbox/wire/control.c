@@ -4,11 +4,10 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "document/json.h"
-#include "sandbox/cloud/instance.h"
+#include "sandbox/cloud/group.h"
 #include "sandbox/cloud/machine.h"
 #include "sandbox/wire/call.h"
 
-#define BAD_REQUEST "InvalidParameterValue"
 #define MACHINES_WAIT_MS (20 * SECOND_MS)
 
 static const char *kept_text(struct call *call, const char *key)
@@ -29,14 +28,6 @@ static int64_t duration_or(const struct call *call, const char *key, int64_t fal
     return MAX(0, MIN(ms, 365 * DAY_MS));
 }
 
-static struct labels read_tags(struct call *call)
-{
-    struct labels tags = {0};
-    DOC_EACH(tag, doc_get(call->parameters, "tags"))
-        labels_set(call->arena, &tags, text_or(tag->key, ""), text_or(doc_text(tag), ""));
-    return tags;
-}
-
 static void put_instance(struct call *call, struct doc *item, const struct instance *instance)
 {
     const struct offering *offering = instance->offering;
@@ -50,6 +41,7 @@ static void put_instance(struct call *call, struct doc *item, const struct insta
     doc_put_double(call->arena, item, "pricePerHour",
                    (double)cloud_stock_of(call->cloud, offering)->price_microusd_per_hour / 1e6);
     put_text(call, item, "imageId", doc_text_at(instance->launch_data, "ImageId"));
+    put_text(call, item, "group", instance->group ? instance->group->name : NULL);
     put_text(call, item, "fleetToken", instance->fleet_token);
     put_text(call, item, "reservationId", instance->reservation ? instance->reservation->id : NULL);
     put_int(call, item, "launchedUnixMs", instance->launched_unix_ms);
@@ -220,7 +212,7 @@ static bool add_reservation(struct call *call)
         .kind = doc_text_at(call->parameters, "kind"),
         .total_count = doc_int_at(call->parameters, "count", 1),
         .end_unix_ms = lasts_ms ? call->cloud->now_unix_ms + lasts_ms : 0,
-        .tags = read_tags(call),
+        .tags = call_read_plain_tags(call),
     };
     put_text(call, call->result, "id", cloud_add_reservation(call->cloud, &reservation)->id);
     return true;
@@ -234,7 +226,7 @@ static bool add_instance(struct call *call)
         .launch_data = doc_get(call->parameters, "launchData")};
     if (!read_place(call, &choice))
         return false;
-    struct labels tags = read_tags(call);
+    struct labels tags = call_read_plain_tags(call);
     const char *refusal;
     const struct instance *instance = instance_launch(call->cloud, &choice, &tags, &refusal);
     if (!instance)

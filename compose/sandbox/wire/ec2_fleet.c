@@ -79,6 +79,25 @@ static bool describe_launch_templates(struct call *call)
     return true;
 }
 
+static bool describe_template_versions(struct call *call)
+{
+    const struct cloud_template *template = find_template(call, call->parameters);
+    if (!template)
+        return false;
+    struct doc *item =
+        put_object(call, put_array(call, call->result, "launchTemplateVersionSet"), NULL);
+    put_text(call, item, "launchTemplateId", template->id);
+    put_text(call, item, "launchTemplateName", template->name);
+    put_int(call, item, "versionNumber", 1);
+    struct doc *data = put_object(call, item, "launchTemplateData");
+    put_text(call, data, "imageId", doc_text_at(template->data, "ImageId"));
+    put_text(call, data, "instanceType", doc_text_at(template->data, "InstanceType"));
+    const char *market = doc_text_at(template->data, "InstanceMarketOptions.MarketType");
+    if (market)
+        put_text(call, put_object(call, data, "instanceMarketOptions"), "marketType", market);
+    return true;
+}
+
 static bool delete_launch_template(struct call *call)
 {
     const struct cloud_template *template = find_template(call, call->parameters);
@@ -180,7 +199,7 @@ static bool create_fleet(struct call *call)
 {
     const struct doc *parameters = call->parameters;
     struct fleet_request request = {
-        .token = call->wire->ignores_tokens ? NULL : doc_text_at(parameters, "ClientToken"),
+        .token = doc_text_at(parameters, "ClientToken"),
         .fingerprint = doc_hash(parameters),
         .spot = text_equal(
             doc_text_at(parameters, "TargetCapacitySpecification.DefaultTargetCapacityType"),
@@ -204,6 +223,7 @@ static bool create_fleet(struct call *call)
 const struct action ec2_fleet_actions[] = {
     {"CreateLaunchTemplate", create_launch_template},
     {"DescribeLaunchTemplates", describe_launch_templates},
+    {"DescribeLaunchTemplateVersions", describe_template_versions},
     {"DeleteLaunchTemplate", delete_launch_template},
     {"CreateFleet", create_fleet},
     {0},

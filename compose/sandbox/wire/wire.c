@@ -28,7 +28,8 @@ static const struct action *find_action(const char *name)
 {
     static const struct action *const tables[] = {
         ec2_fleet_actions, ec2_instance_actions, ec2_market_actions, ec2_resource_actions,
-        iam_actions,       sqs_actions,          lookup_actions,     control_actions};
+        iam_actions,       sqs_actions,          lookup_actions,     autoscaling_actions,
+        control_actions,   control_group_actions};
     for (size_t i = 0; i < ARRAY_COUNT(tables); i++)
         for (const struct action *action = tables[i]; action->name; action++)
             if (text_equal(action->name, name))

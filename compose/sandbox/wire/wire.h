@@ -23,7 +23,6 @@ struct wire_fault {
 struct wire {
     struct cloud *cloud;
     LIST(struct wire_fault) faults; /* in the cloud's arena; the first that applies wins */
-    bool ignores_tokens;            /* as if no caller sent a ClientToken */
     bool records_calls;
     LIST(char *) calls; /* the latest, each as JSON */
 };

@@ -43,3 +43,13 @@ class Cloud(Client):
     def event(self, kind, instance_id, **fields):
         """For example "spot-warning", with delayMs until the instance is taken."""
         self.post("events", kind=kind, instanceId=instance_id, **fields)
+
+    def add_group(self, name, instance_types, tags=None, **fields):
+        """A group with Cluster Autoscaler's discovery tags, by default in one zone."""
+        discovery = {f"k8s.io/cluster-autoscaler/{key}": "true" for key in ("enabled", "sandbox")}
+        self.post("groups", name=name, instanceTypes=instance_types,
+                  tags={**discovery, **(tags or {})}, **{"zones": ["us-east-1a"], **fields})
+
+    def desired_capacities(self):
+        """By group."""
+        return self.call("GET", "/sandbox/groups")
