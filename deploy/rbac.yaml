@@ -49,6 +49,10 @@ rules:
   resources: [leases]
   resourceNames: [stowage-watcher]
   verbs: [get, update]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [stowage-groups, cluster-autoscaler-priority-expander]
+  verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
