@@ -12,6 +12,6 @@ file(GLOB libraries CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/common/*/CMakeLists.
      ${PROJECT_SOURCE_DIR}/proto/CMakeLists.txt)
 list(TRANSFORM libraries REPLACE "^.*/([^/]+)/CMakeLists.txt$" "\\1")
 
-stowage_library(cli USES ${libraries})
+stowage_library(cli USES ${libraries} simulator)
 target_sources(stowage_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/command_table.c)
 stowage_program(stowage cli)

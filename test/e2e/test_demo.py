@@ -53,6 +53,17 @@ class Demo(unittest.TestCase):
         self.assertIn("huge", result.stderr)
         self.assertEqual(result.stdout.splitlines()[-1], "0 pods running on 0 nodes, $0.0000/h")
 
+    def test_without_a_control_plane_it_says_what_to_install_and_simulates(self):
+        hidden = re.compile("kube|etcd|conda|mamba")
+        with tempfile.TemporaryDirectory() as folder:
+            for program in Path("/usr/bin").iterdir():
+                if not hidden.search(program.name):
+                    Path(folder, program.name).symlink_to(program)
+            result = demo(PATH=folder, XDG_CACHE_HOME=folder)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("micromamba", result.stderr)
+        self.assertRegex(result.stdout.splitlines()[-1], "^simulated: 23 pods running on")
+
     def test_bad_input_is_named_before_anything_starts(self):
         with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
             file.write("kind: [Pod\n")

@@ -1,0 +1,1 @@
+stowage_library(simulator USES sandbox watcher catalog solver launcher interruption)

@@ -1,0 +1,355 @@
+#include "simulator/faults/promises.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "aws/ec2_instances.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "document/json.h"
+#include "model/marks.h"
+#include "model/names.h"
+#include "model/quantity.h"
+#include "model/read/read.h"
+#include "sandbox/cloud/instance.h"
+#include "simulator/kube/budgets.h"
+
+#define PODS_RUN_WITHIN_MS (20 * MINUTE_MS)
+#define SETTLES_WITHIN_MS HOUR_MS
+
+struct instance_note {
+    bool live;
+    bool struck; /* by the cloud, whose word overrides every guard */
+};
+
+/* A claim, or a batch of claims that share one recorded request. */
+struct buyer {
+    int64_t bought;
+};
+
+struct warning {
+    uint64_t message_id; /* 0 once it has left the queue */
+    const char *instance_id;
+};
+
+static void breach(struct referee *referee, enum promise_number promise, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+static void breach(struct referee *referee, enum promise_number promise, const char *format, ...)
+{
+    if (referee->breach.promise)
+        return;
+    referee->breach.promise = promise;
+    referee->breach.at_ms = world_elapsed_ms(referee->world);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(referee->breach.text, sizeof referee->breach.text, format, arguments);
+    va_end(arguments);
+}
+
+static void note_activity(struct referee *referee)
+{
+    referee->last_activity_ms = world_elapsed_ms(referee->world);
+}
+
+static const struct map *claims(const struct referee *referee)
+{
+    return &referee->world->store.objects[KUBE_NODE_CLAIM];
+}
+
+static const char *instance_id_of(const struct version *object)
+{
+    const char *path = object->kind == KUBE_NODE ? "spec.providerID" : "status.providerID";
+    const char *provider_id = doc_text_at(object->object, path);
+    return provider_id ? ec2_instance_id_of(provider_id) : NULL;
+}
+
+static const struct version *claim_of(const struct referee *referee, const char *instance_id)
+{
+    MAP_EACH(entry, claims(referee))
+        if (text_equal(instance_id_of(entry->value), instance_id))
+            return entry->value;
+    return NULL;
+}
+
+static bool is_struck(const struct referee *referee, const struct version *claim_or_node)
+{
+    const struct instance_note *note =
+        claim_or_node ? map_get(&referee->instances, instance_id_of(claim_or_node)) : NULL;
+    return note && note->struck;
+}
+
+static bool is_ours(const struct instance *instance)
+{
+    return text_equal(labels_get(&instance->tags, "eks:eks-cluster-name"), WORLD_CLUSTER);
+}
+
+/* Writes to Kubernetes. */
+
+static bool is_leaving(const struct version *claim)
+{
+    return version_is_deleting(claim) || version_annotation(claim, MARK_RETIRING) ||
+           version_annotation(claim, MARK_DOOMED);
+}
+
+static bool is_disrupted_by_choice(const struct referee *referee, const struct version *claim)
+{
+    return claim && is_leaving(claim) && !is_struck(referee, claim) &&
+           version_label(claim, LABEL_NODE_POOL) &&
+           object_condition_is(claim->object, "Initialized", "True");
+}
+
+static const struct doc *pool_spec(const struct referee *referee, const char *name)
+{
+    const struct version *pool =
+        store_get(&referee->world->store, (struct kube_ref){.kind = KUBE_NODE_POOL, .name = name});
+    return pool ? doc_get(pool->object, "spec") : NULL;
+}
+
+/* The simulator's pools have one budget, a plain count. */
+static void check_budget(struct referee *referee, const char *pool)
+{
+    int64_t allowed = doc_int_at(doc_first(doc_at(pool_spec(referee, pool), "disruption.budgets")),
+                                 "nodes", INT64_MAX);
+    int64_t disrupted = 0;
+    MAP_EACH(entry, claims(referee))
+        disrupted += text_equal(version_label(entry->value, LABEL_NODE_POOL), pool) &&
+                     is_disrupted_by_choice(referee, entry->value);
+    if (disrupted > allowed)
+        breach(referee, PROMISE_NO_GUARD_OVERRIDDEN,
+               "%" PRId64 " nodes of pool %s are being disrupted; its budget is %" PRId64,
+               disrupted, pool, allowed);
+}
+
+static void check_limit(struct referee *referee, const char *pool)
+{
+    int64_t limit, total = 0;
+    const char *written = doc_text_at(pool_spec(referee, pool), "limits.cpu");
+    if (!written || !quantity_parse(written, 1, &limit))
+        return;
+    MAP_EACH(entry, claims(referee)) {
+        const struct instance *instance =
+            map_get(&referee->world->cloud->instances, instance_id_of(entry->value));
+        if (instance && instance_is_live(instance) && !is_leaving(entry->value) &&
+            text_equal(version_label(entry->value, LABEL_NODE_POOL), pool))
+            total += instance->offering->type->vcpus;
+    }
+    if (total > limit)
+        breach(referee, PROMISE_NO_GUARD_OVERRIDDEN,
+               "pool %s has %" PRId64 " CPUs; its limit is %" PRId64, pool, total, limit);
+}
+
+static void claim_changed(struct referee *referee, const struct version *before,
+                          const struct version *after)
+{
+    if (!before || !after || is_leaving(before) != is_leaving(after))
+        note_activity(referee);
+    if (!before || !after)
+        return;
+    const char *pool = version_label(after, LABEL_NODE_POOL);
+    const char *had = instance_id_of(before), *has = instance_id_of(after);
+    if (had && !text_equal(had, has))
+        breach(referee, PROMISE_ONE_INSTANCE_A_CLAIM, "claim %s forgot its instance %s",
+               after->name, had);
+    if (has && !had)
+        check_limit(referee, pool);
+    if (!is_leaving(before) && is_disrupted_by_choice(referee, after))
+        check_budget(referee, pool);
+}
+
+static void pod_removed_by_service(struct referee *referee, const struct version *pod)
+{
+    note_activity(referee);
+    const struct kube_ref node = {.kind = KUBE_NODE,
+                                  .name = doc_text_at(pod->object, "spec.nodeName")};
+    if (is_struck(referee, store_get(&referee->world->store, node)))
+        return;
+    if (referee->world->serving->verb != API_EVICT)
+        breach(referee, PROMISE_NO_GUARD_OVERRIDDEN,
+               "pod %s was deleted, which no disruption budget can refuse", pod->name);
+    if (version_annotation(pod, ANNOTATION_DO_NOT_DISRUPT))
+        breach(referee, PROMISE_NO_GUARD_OVERRIDDEN, "pod %s was evicted despite do-not-disrupt",
+               pod->name);
+}
+
+static void store_changed(void *context, const struct version *before, const struct version *after)
+{
+    struct referee *referee = context;
+    enum kube_kind kind = (before ? before : after)->kind;
+    if (kind == KUBE_NODE_CLAIM)
+        claim_changed(referee, before, after);
+    else if (kind == KUBE_POD && referee->world->serving && before && pod_is_healthy(before) &&
+             (!after || version_is_deleting(after)))
+        pod_removed_by_service(referee, before);
+}
+
+/* Changes in the cloud. */
+
+/* How many instances a token may buy: one for each claim that has it on record. */
+static int64_t claims_with_token(const struct referee *referee, const char *token)
+{
+    int64_t count = 0;
+    MAP_EACH(entry, claims(referee))
+        count += strstr(text_or(version_annotation(entry->value, MARK_LAUNCH), ""), token) != NULL;
+    return count;
+}
+
+static void check_launch(struct referee *referee, const struct instance *instance)
+{
+    referee->launch_count++;
+    const char *claim = labels_get(&instance->tags, "karpenter.sh/nodeclaim");
+    const char *key = text_or(claim, text_or(instance->fleet_token, "no token"));
+    struct map_entry *entry = map_ensure(&referee->buyers, key, strlen(key));
+    if (!entry->value)
+        entry->value = ARENA_NEW(&referee->arena, struct buyer, 1);
+    struct buyer *buyer = entry->value;
+    if (++buyer->bought > (claim ? 1 : MAX(claims_with_token(referee, key), 1)))
+        breach(referee, PROMISE_ONE_INSTANCE_A_CLAIM, "%s bought one instance too many, %s", key,
+               instance->id);
+}
+
+static void check_termination(struct referee *referee, const struct instance *instance)
+{
+    referee->termination_count++;
+    if (!is_ours(instance))
+        breach(referee, PROMISE_NO_BLIND_DESTRUCTION, "%s, of another cluster, was terminated",
+               instance->id);
+    const struct model_node *node = map_get(&referee->world->plane.nodes, instance->host_name);
+    const struct instance_note *note = map_get(&referee->instances, instance->id);
+    if (node && !note->struck)
+        LIST_EACH(pod, node->pods)
+            if (!(*pod)->app->is_daemon && pod_is_healthy((*pod)->version))
+                breach(referee, PROMISE_NO_BLIND_DESTRUCTION, "%s was terminated under pod %s",
+                       instance->id, (*pod)->version->name);
+}
+
+static void follow_instance(struct referee *referee, const struct instance *instance,
+                            bool by_service)
+{
+    struct instance_note *note = map_get(&referee->instances, instance->id);
+    if (!note) {
+        note = ARENA_NEW(&referee->arena, struct instance_note, 1);
+        map_put(&referee->instances, instance->id, note);
+        if (by_service)
+            check_launch(referee, instance);
+    }
+    bool ended = note->live && !instance_is_live(instance);
+    if (ended && by_service)
+        check_termination(referee, instance);
+    if (note->live != instance_is_live(instance))
+        note_activity(referee);
+    note->live = instance_is_live(instance);
+    note->struck |= (ended && !by_service) || instance->reclaim_unix_ms != CLOUD_NEVER ||
+                    instance->scheduled_event || instance->impaired_unix_ms;
+}
+
+static void check_warning_was_stored(struct referee *referee, const char *instance_id)
+{
+    const struct instance_note *note = map_get(&referee->instances, instance_id);
+    const struct version *claim = claim_of(referee, instance_id);
+    if (note && note->live && claim && !version_is_deleting(claim) &&
+        !version_annotation(claim, MARK_DOOMED))
+        breach(referee, PROMISE_NO_NOTICE_LOST,
+               "the warning for %s was deleted, but its claim %s does not show it", instance_id,
+               claim->name);
+}
+
+static void follow_queue(struct referee *referee, bool by_service)
+{
+    const struct cloud_queue *queue = &referee->world->cloud->queue;
+    LIST_EACH(message, queue->messages) {
+        struct doc *event;
+        struct error err;
+        if (message->id > referee->last_message_id &&
+            strstr(message->body, "Interruption Warning") &&
+            json_parse(&referee->arena, message->body, strlen(message->body), &event, &err))
+            LIST_PUSH(&referee->arena, referee->warnings,
+                      (struct warning){message->id, doc_text_at(event, "detail.instance-id")});
+    }
+    referee->last_message_id = queue->sent_count;
+
+    LIST_EACH(warning, referee->warnings) {
+        bool queued = false;
+        LIST_EACH(message, queue->messages)
+            queued |= message->id == warning->message_id;
+        if (warning->message_id && !queued && by_service)
+            check_warning_was_stored(referee, warning->instance_id);
+        if (!queued)
+            warning->message_id = 0;
+    }
+}
+
+static void cloud_changed(void *context, bool by_service)
+{
+    struct referee *referee = context;
+    MAP_EACH(entry, &referee->world->cloud->instances)
+        follow_instance(referee, entry->value, by_service);
+    follow_queue(referee, by_service);
+}
+
+/* The run. */
+
+void referee_start(struct referee *referee, struct world *world)
+{
+    *referee = (struct referee){.world = world};
+    store_observe(&world->store, (struct store_observer){store_changed, referee});
+    world->cloud_observer = (struct cloud_observer){cloud_changed, referee};
+}
+
+void referee_release(struct referee *referee)
+{
+    map_release(&referee->instances);
+    map_release(&referee->buyers);
+    arena_release(&referee->arena);
+}
+
+bool referee_run_for(struct referee *referee, int64_t ms)
+{
+    struct driver *driver = referee->world->driver;
+    int64_t until_ms = driver_now(driver).ms + ms;
+    while (!referee->breach.promise && driver_step(driver, until_ms))
+        continue;
+    return !referee->breach.promise;
+}
+
+static void check_leftovers(struct referee *referee)
+{
+    const struct cloud *cloud = referee->world->cloud;
+    MAP_EACH(entry, &cloud->instances)
+        if (instance_is_live(entry->value) && is_ours(entry->value) &&
+            !claim_of(referee, entry->key))
+            breach(referee, PROMISE_ONE_INSTANCE_A_CLAIM, "%s runs without a claim", entry->key);
+    LIST_EACH(warning, referee->warnings)
+        if (warning->message_id)
+            breach(referee, PROMISE_NO_NOTICE_LOST, "the warning for %s was never handled",
+                   warning->instance_id);
+    MAP_EACH(entry, claims(referee)) {
+        const struct version *claim = entry->value;
+        const struct instance *instance = map_get(&cloud->instances, instance_id_of(claim));
+        if (!instance || !instance_is_live(instance))
+            breach(referee, PROMISE_SETTLES, "claim %s stays without an instance", claim->name);
+    }
+}
+
+bool referee_run_until_settled(struct referee *referee, int64_t quiet_ms)
+{
+    const struct control_plane *plane = &referee->world->plane;
+    int64_t calm_ms = world_elapsed_ms(referee->world);
+    bool all_have_run = false;
+    note_activity(referee);
+    while (referee_run_for(referee, 5 * SECOND_MS)) {
+        int64_t now_ms = world_elapsed_ms(referee->world);
+        int64_t waiting = plane->wanted_count - plane->running_count;
+        all_have_run |= waiting == 0;
+        if (waiting == 0 && now_ms - referee->last_activity_ms >= quiet_ms) {
+            check_leftovers(referee);
+            break;
+        }
+        if (!all_have_run && now_ms - calm_ms > PODS_RUN_WITHIN_MS)
+            breach(referee, PROMISE_SETTLES, "%" PRId64 " pods still wait, long after the faults",
+                   waiting);
+        if (now_ms - calm_ms > SETTLES_WITHIN_MS)
+            breach(referee, PROMISE_SETTLES, "the cluster never comes to rest");
+    }
+    return !referee->breach.promise;
+}

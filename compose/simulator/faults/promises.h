@@ -1,0 +1,46 @@
+/* promises.h - holds a simulated run to the five promises of docs/reliability.md.
+ *
+ * It sees every write to Kubernetes and every change in the cloud as it happens, and judges by what
+ * is really so, never by what a service believes. The first breach is kept.
+ */
+#pragma once
+
+#include "simulator/world.h"
+
+enum promise_number {
+    PROMISE_ONE_INSTANCE_A_CLAIM = 1,
+    PROMISE_NO_GUARD_OVERRIDDEN,
+    PROMISE_NO_BLIND_DESTRUCTION,
+    PROMISE_NO_NOTICE_LOST,
+    PROMISE_SETTLES,
+};
+
+struct breach {
+    enum promise_number promise; /* 0 while all hold */
+    int64_t at_ms;               /* since the start of the run */
+    char text[300];
+};
+
+struct referee {
+    struct arena arena;
+    struct world *world;
+    struct breach breach;
+    int64_t last_activity_ms; /* the latest claim, launch, eviction or termination */
+    int64_t launch_count;
+    int64_t termination_count;
+
+    struct map instances; /* struct instance_note, by id */
+    struct map buyers;    /* struct buyer, by claim or by token */
+    LIST(struct warning) warnings;
+    uint64_t last_message_id;
+};
+
+/* Takes the world's cloud observer. Release the referee after the world. */
+void referee_start(struct referee *referee, struct world *world);
+void referee_release(struct referee *referee);
+
+/* Runs the world for a time, or until a breach. Returns whether all promises hold. */
+bool referee_run_for(struct referee *referee, int64_t ms);
+/* For when the faults are over: runs until every pod runs and nothing has changed for `quiet_ms`,
+ * and then looks for instances without an owner. */
+bool referee_run_until_settled(struct referee *referee, int64_t quiet_ms);

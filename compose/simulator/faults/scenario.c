@@ -1,0 +1,116 @@
+#include "simulator/faults/scenario.h"
+
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "model/names.h"
+
+enum {
+    TYPES_FOR_EACH_SIZE = 2
+};
+
+/* The rest of the scenario counts on there being room for one CPU and 2 GiB beside the DaemonSet.
+ */
+static bool is_plain(const struct instance_type *type, int64_t vcpus)
+{
+    return type->vcpus == vcpus && type->memory_mib >= 4096 && text_equal(type->arch, "amd64") &&
+           !instance_type_is_accelerated(type) && !supply_type_is_opt_in(type) &&
+           type->offering_count >= 4;
+}
+
+bool scenario_prepare(struct arena *arena, struct random *random, struct world_options *options,
+                      struct error *err)
+{
+    for (int64_t vcpus = 2; vcpus <= 8; vcpus *= 2) {
+        struct strings plain = {0};
+        LIST_EACH(type, options->catalog->types)
+            if (is_plain(type, vcpus))
+                LIST_PUSH(arena, plain, type->name);
+        for (int i = 0; i < TYPES_FOR_EACH_SIZE && plain.count; i++)
+            LIST_PUSH(arena, options->cloud.instance_types,
+                      plain.items[random_below(random, plain.count)]);
+    }
+    options->solver.search.time_limit_ms = 2;
+    options->launcher.register_timeout_ms = 3 * MINUTE_MS;
+    options->launcher.launch_timeout_ms = 3 * MINUTE_MS;
+    options->launcher.collect_interval_ms = MINUTE_MS;
+    return options->cloud.instance_types.count > 0 ||
+           error_set(err, ERROR_INVALID,
+                     "the catalog has no plain amd64 type of 2, 4 or 8 CPUs with four offerings");
+}
+
+void scenario_add_pool(struct manifests *manifests, const char *name, const char *capacity_types,
+                       int budget, const char *spec)
+{
+    manifests_add_text(
+        manifests,
+        "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: %s}, spec: {%s"
+        " disruption: {consolidateAfter: 10s, budgets: [{nodes: '%d'}]}, template: {spec: {"
+        " nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default},"
+        " requirements: [{key: " LABEL_CAPACITY_TYPE ", operator: In, values: [%s]}]}}}}",
+        name, spec, budget, capacity_types);
+}
+
+void scenario_add_app(struct manifests *manifests, const char *kind, const char *name, int replicas,
+                      int cpu_milli, int memory_mib, const char *metadata, const char *spec)
+{
+    manifests_add_text(manifests,
+                       "{apiVersion: apps/v1, kind: %s, metadata: {name: %s}, spec: {replicas: %d,"
+                       " selector: {matchLabels: {app: %s}}, template: {"
+                       " metadata: {%s labels: {app: %s}}, spec: {%s containers: [{name: main,"
+                       " resources: {requests: {cpu: %dm, memory: %dMi}}}]}}}}",
+                       kind, name, replicas, name, metadata, name, spec, cpu_milli, memory_mib);
+}
+
+void scenario_add_disruption_budget(struct manifests *manifests, const char *name)
+{
+    manifests_add_text(manifests,
+                       "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %s},"
+                       " spec: {maxUnavailable: 1, selector: {matchLabels: {app: %s}}}}",
+                       name, name);
+}
+
+static int between(struct random *random, int least, int most)
+{
+    return least + (int)random_below(random, (size_t)most - (size_t)least + 1);
+}
+
+static void add_random_app(struct manifests *manifests, struct random *random, int number)
+{
+    struct arena *arena = manifests->arena;
+    const char *name = arena_printf(arena, "app%d", number), *metadata = "", *spec = "";
+    int trait = between(random, 0, 3);
+    if (trait == 0)
+        metadata = "annotations: {" ANNOTATION_DO_NOT_DISRUPT ": 'true'},";
+    if (trait == 1)
+        spec = arena_printf(arena,
+                            "affinity: {podAntiAffinity: {"
+                            "requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: %s,"
+                            " labelSelector: {matchLabels: {app: %s}}}]}},",
+                            LABEL_HOSTNAME, name);
+    if (trait == 2)
+        scenario_add_disruption_budget(manifests, name);
+    int replicas = between(random, 2, trait == 1 ? 4 : 8);
+    int cpu_milli = 250 * between(random, 1, 6);
+    int memory_mib = 256 * between(random, 1, 8);
+    scenario_add_app(manifests, "Deployment", name, replicas, cpu_milli, memory_mib, metadata,
+                     spec);
+}
+
+struct workloads scenario_install(struct world *world, struct random *random)
+{
+    struct manifests manifests = {.arena = &world->arena};
+    const char *capped =
+        arena_printf(&world->arena, "weight: 10, limits: {cpu: '%d'},", 4 * between(random, 1, 3));
+    scenario_add_pool(&manifests, "capped", "on-demand", 1, capped);
+    scenario_add_pool(&manifests, "general", "spot, on-demand", between(random, 1, 2), "");
+    scenario_add_app(&manifests, "DaemonSet", "agent", 0, 50, 64, "",
+                     "tolerations: [{operator: Exists}],");
+    for (int number = between(random, 3, 5); number > 0; number--)
+        add_random_app(&manifests, random, number);
+    manifests_complete(&manifests);
+
+    struct workloads workloads = {0};
+    struct error err;
+    REQUIRE(manifests_install(&manifests, world, &workloads, &err));
+    return workloads;
+}

@@ -1,0 +1,99 @@
+#include "simulator/faults/trial.h"
+
+#include "base/timestamp.h"
+#include "simulator/faults/chaos.h"
+#include "simulator/faults/scenario.h"
+
+#define STORM_MS (5 * MINUTE_MS)
+/* Longer than an offering stays barred and than the collector's interval. */
+#define QUIET_MS (4 * MINUTE_MS)
+
+enum {
+    LONGEST_PAUSE_MS = 20000
+};
+
+/* Scales one app after another, at random, while the faults last. */
+static void ride_out_storm(struct referee *referee, const struct workloads *workloads,
+                           struct random *random)
+{
+    struct world *world = referee->world;
+    LIST_EACH(workload, *workloads)
+        workload_scale(world, workload, random_below(random, workload->count + 1));
+    while (world_elapsed_ms(world) < STORM_MS &&
+           referee_run_for(referee, 1 + random_below(random, LONGEST_PAUSE_MS))) {
+        const struct workload *workload = &workloads->items[random_below(random, workloads->count)];
+        workload_scale(world, workload, random_below(random, workload->count + 1));
+    }
+}
+
+static void put_seconds(struct arena *arena, struct doc *parent, const char *key, int64_t ms)
+{
+    doc_put_double(arena, parent, key, (double)ms / SECOND_MS);
+}
+
+static void put_faults(struct arena *arena, struct doc *list, const struct chaos *chaos)
+{
+    LIST_EACH(fault, chaos->faults) {
+        struct doc *item = doc_put_object(arena, list, NULL);
+        doc_put_text(arena, item, "kind", fault_kind_name(fault->kind));
+        put_seconds(arena, item, "atSeconds", fault->at_ms);
+        put_seconds(arena, item, "forSeconds", fault->for_ms);
+        if (fault->member)
+            doc_put_text(arena, item, "replica",
+                         arena_printf(arena, "%s-%d", role_name(fault->member->role),
+                                      fault->member->number));
+    }
+}
+
+static struct doc *make_report(struct arena *arena, const struct referee *referee,
+                               const struct chaos *chaos)
+{
+    const struct world *world = referee->world;
+    struct doc *report = doc_new(arena, DOC_OBJECT);
+    doc_put_int(arena, report, "seed", (int64_t)world->options.seed);
+    put_seconds(arena, report, "simulatedSeconds", world_elapsed_ms(world));
+    doc_put_int(arena, report, "pods", world->plane.wanted_count);
+    doc_put_int(arena, report, "nodes", (int64_t)world->plane.nodes.count);
+    doc_put_int(arena, report, "launches", referee->launch_count);
+    doc_put_int(arena, report, "terminations", referee->termination_count);
+    doc_put_int(arena, report, "evictions", world->eviction_count);
+    put_faults(arena, doc_put_array(arena, report, "faults"), chaos);
+    if (referee->breach.promise) {
+        struct doc *breach = doc_put_object(arena, report, "breach");
+        doc_put_int(arena, breach, "promise", referee->breach.promise);
+        put_seconds(arena, breach, "atSeconds", referee->breach.at_ms);
+        doc_put_text(arena, breach, "what", referee->breach.text);
+    }
+    return report;
+}
+
+bool trial_run(struct arena *arena, const struct trial_options *options, struct doc **report,
+               struct error *err)
+{
+    struct random random = {hash_number(1, options->seed)};
+    struct world_options settings = world_default_options(options->catalog, options->seed);
+    if (!scenario_prepare(arena, &random, &settings, err))
+        return false;
+    settings.replicas = 1 + (int)random_below(&random, 2);
+    settings.solver.buying.policy.kind =
+        random_below(&random, 2) ? POLICY_BALANCED : POLICY_CHEAPEST;
+    settings.cloud.boot_ms = 5 * SECOND_MS + random_below(&random, 30 * SECOND_MS);
+    settings.launcher.break_client_token = options->broken == SAFEGUARD_CLIENT_TOKEN;
+    settings.launcher.break_recheck = options->broken == SAFEGUARD_RECHECK;
+    settings.ignore_gaps = options->broken == SAFEGUARD_RESYNC;
+    settings.log = options->log;
+
+    struct world *world = world_new(&settings);
+    struct referee referee;
+    struct chaos chaos;
+    referee_start(&referee, world);
+    struct workloads workloads = scenario_install(world, &random);
+    chaos_start(&chaos, world, random_next(&random), STORM_MS);
+    ride_out_storm(&referee, &workloads, &random);
+    referee_run_until_settled(&referee, QUIET_MS);
+
+    *report = make_report(arena, &referee, &chaos);
+    world_free(world);
+    referee_release(&referee);
+    return true;
+}

@@ -1,0 +1,157 @@
+#include "simulator/kube/scheduler.h"
+
+#include "base/text.h"
+#include "model/names.h"
+
+void scheduler_pin_to_node(struct arena *arena, struct doc *pod, const char *node_name)
+{
+    struct doc *required = doc_ensure_object(
+        arena, pod, "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution");
+    struct doc *term =
+        doc_put_object(arena, doc_put_array(arena, required, "nodeSelectorTerms"), NULL);
+    struct doc *field = doc_put_object(arena, doc_put_array(arena, term, "matchFields"), NULL);
+    doc_put_text(arena, field, "key", "metadata.name");
+    doc_put_text(arena, field, "operator", "In");
+    doc_put_text(arena, doc_put_array(arena, field, "values"), NULL, node_name);
+}
+
+/* The app's own, and those that steering has added to this pod. */
+static struct tolerations tolerations_of(struct arena *arena, const struct model_pod *pod)
+{
+    struct tolerations all = {0};
+    LIST_EACH(toleration, pod->app->shape.tolerations)
+        LIST_PUSH(arena, all, *toleration);
+    DOC_EACH(added, doc_at(pod->version->object, "spec.tolerations"))
+        if (text_starts_with(doc_text_at(added, "key"), DOMAIN_STOWAGE))
+            LIST_PUSH(arena, all,
+                      (struct toleration){doc_text_at(added, "key"), doc_text_at(added, "value"),
+                                          TAINT_ANY_EFFECT});
+    return all;
+}
+
+static bool has_room(const struct model_node *node, const struct pod_shape *shape)
+{
+    LIST_EACH(request, shape->requests)
+        if (request->amount > resources_get(&node->record.allocatable, request->name) -
+                                  resources_get(&node->requested, request->name))
+            return false;
+    return true;
+}
+
+static bool ports_are_free(const struct model_node *node, const struct pod_shape *shape)
+{
+    LIST_EACH(port, shape->host_ports)
+        LIST_EACH(other, node->pods)
+            LIST_EACH(taken, (*other)->app->shape.host_ports)
+                if (host_ports_clash(port, taken))
+                    return false;
+    return true;
+}
+
+static bool repels(const struct pod_shape *owner, const struct pod_shape *other,
+                   const struct model_node *a, const struct model_node *b)
+{
+    LIST_EACH(term, owner->anti_affinity) {
+        const char *domain = labels_get(&a->record.meta.labels, term->topology_key);
+        if (term->weight == 0 && domain &&
+            text_equal(domain, labels_get(&b->record.meta.labels, term->topology_key)) &&
+            strings_contain(&term->namespaces, other->namespace) &&
+            selector_matches(&term->selector, &other->labels))
+            return true;
+    }
+    return false;
+}
+
+static bool is_welcome(const struct control_plane *plane, const struct model_node *node,
+                       const struct pod_shape *shape)
+{
+    if (!plane->anti_affinity_in_use)
+        return true;
+    MAP_EACH(entry, &plane->pods) {
+        const struct model_pod *other = entry->value;
+        if (other->node && (repels(shape, &other->app->shape, node, other->node) ||
+                            repels(&other->app->shape, shape, node, other->node)))
+            return false;
+    }
+    return true;
+}
+
+static bool admits(const struct model_node *node, const struct model_pod *pod,
+                   const struct tolerations *tolerations)
+{
+    const struct node_record *record = &node->record;
+    const struct pod_shape *shape = &pod->app->shape;
+    if (pod->meant_for ? pod->meant_for != node : record->cordoned)
+        return false;
+    return record->ready && has_room(node, shape) &&
+           !taints_first_untolerated(&record->taints, tolerations, false) &&
+           pod_shape_selects(shape, &record->meta.labels) && ports_are_free(node, shape);
+}
+
+static double share_left(const struct model_node *node, const struct pod_shape *shape,
+                         const char *resource)
+{
+    int64_t taken =
+        resources_get(&node->requested, resource) + resources_get(&shape->requests, resource);
+    int64_t whole = resources_get(&node->record.allocatable, resource);
+    return whole > 0 ? 1 - (double)taken / (double)whole : 0;
+}
+
+static struct model_node *choose_node(const struct control_plane *plane, struct arena *arena,
+                                      const struct model_pod *pod)
+{
+    const struct pod_shape *shape = &pod->app->shape;
+    struct tolerations tolerations = tolerations_of(arena, pod);
+    struct model_node *best = NULL;
+    double best_score = -1;
+    MAP_EACH(entry, &plane->nodes) {
+        struct model_node *node = entry->value;
+        if (!admits(node, pod, &tolerations))
+            continue;
+        double score =
+            share_left(node, shape, RESOURCE_CPU) + share_left(node, shape, RESOURCE_MEMORY);
+        if (score > best_score && is_welcome(plane, node, shape)) {
+            best = node;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static void write_outcome(struct control_plane *plane, struct arena *arena, struct model_pod *pod)
+{
+    struct doc *object = doc_copy(arena, pod->version->object);
+    struct doc *condition =
+        doc_put_object(arena, doc_put_array(arena, doc_get(object, "status"), "conditions"), NULL);
+    doc_put_text(arena, condition, "type", "PodScheduled");
+    doc_put_text(arena, condition, "status", pod->node ? "True" : "False");
+    if (pod->node)
+        doc_put_text(arena, doc_get(object, "spec"), "nodeName", pod->node->record.meta.name);
+    else
+        doc_put_text(arena, condition, "reason", "Unschedulable");
+    store_put(plane->store, KUBE_POD, object, driver_now(plane->driver).unix_ms);
+}
+
+static void try_pod(struct control_plane *plane, struct model_pod *pod)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    pod->node = choose_node(plane, &arena, pod);
+    if (pod->node) {
+        LIST_PUSH(NULL, pod->node->pods, pod);
+        resources_add(NULL, &pod->node->requested, &pod->app->shape.requests, 1);
+        map_remove(&plane->pending, pod->version->name);
+    }
+    if (pod->node || !doc_at(pod->version->object, "status.conditions"))
+        write_outcome(plane, &arena, pod);
+    pod->needs_try = false;
+}
+
+void scheduler_run(struct control_plane *plane)
+{
+    MAP_EACH(entry, &plane->pending) {
+        struct model_pod *pod = entry->value;
+        if (pod->needs_try || plane->room_changed)
+            try_pod(plane, pod);
+    }
+    plane->room_changed = false;
+}

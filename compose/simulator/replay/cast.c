@@ -1,0 +1,98 @@
+#include "simulator/replay/cast.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "document/yaml.h"
+#include "model/names.h"
+
+#define GPU "nvidia.com/gpu"
+
+static bool has_device_plugin(const struct manifests *manifests)
+{
+    LIST_EACH(object, manifests->objects)
+        if (strstr(doc_text_at(*object, "metadata.name"), "device-plugin"))
+            return true;
+    return false;
+}
+
+void cast_complete_manifests(const struct trace *trace, struct manifests *manifests)
+{
+    bool gpus = false, had_pools = manifests_have(manifests, "NodePool");
+    LIST_EACH(pod, trace->pods)
+        gpus |= pod->gpus > 0;
+    manifests_complete(manifests);
+    if (gpus && !had_pools)
+        manifests_add_text(
+            manifests,
+            "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: gpu}, spec: {template:"
+            " {spec: {expireAfter: Never, taints: [{key: " GPU ", effect: NoSchedule}],"
+            " nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default},"
+            " requirements: [{key: " LABEL_ARCH ", operator: In, values: [amd64]},"
+            " {key: " LABEL_CAPACITY_TYPE ", operator: In, values: [on-demand]},"
+            " {key: " LABEL_INSTANCE_GPU_MANUFACTURER ", operator: In, values: [nvidia]}]}}}}");
+    if (gpus && !has_device_plugin(manifests))
+        manifests_add_text(
+            manifests,
+            "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: nvidia-device-plugin}, spec:"
+            " {template: {spec: {tolerations: [{operator: Exists}], containers: [{name: main}],"
+            " nodeSelector: {" LABEL_INSTANCE_GPU_MANUFACTURER ": nvidia}}}}}");
+}
+
+static const char *object_name(struct arena *arena, const char *text)
+{
+    char *name = arena_printf(arena, "%.40s", text);
+    for (char *at = name; *at; at++)
+        *at = (char)(isalnum((unsigned char)*at) ? tolower((unsigned char)*at) : '-');
+    return name;
+}
+
+/* Rows whose pods would be alike share an app. `apps` is by template. */
+static bool find_app(struct world *world, struct map *apps, const struct trace_pod *row,
+                     const struct app **app, struct error *err)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    const char *name = object_name(&arena, row->app);
+    const char *text = arena_printf(
+        &arena,
+        "{metadata: {labels: {app: '%s'}}, spec: {%s containers: [{name: main, resources:"
+        " {requests: {cpu: %" PRId64 "m, memory: %" PRId64 "Mi%s}}}]}}",
+        name, row->gpus ? "tolerations: [{key: " GPU ", operator: Exists}]," : "", row->cpu_milli,
+        row->memory_mib, row->gpus ? arena_printf(&arena, ", " GPU ": %" PRId64, row->gpus) : "");
+    *app = map_get(apps, text);
+    if (*app)
+        return true;
+    struct doc *template;
+    if (!yaml_parse(&arena, text, strlen(text), &template, err) ||
+        !control_plane_add_app(&world->plane, "ReplicaSet", "default", name, template, app, err))
+        return false;
+    map_put(apps, text, *app);
+    return true;
+}
+
+static int compare_cues(const void *a, const void *b)
+{
+    const struct cue *left = a, *right = b;
+    if (left->at_ms != right->at_ms)
+        return COMPARE(left->at_ms, right->at_ms);
+    return left->replica != right->replica ? COMPARE(left->replica, right->replica)
+                                           : COMPARE(right->wanted, left->wanted);
+}
+
+bool cast_trace(const struct trace *trace, struct world *world, struct cues *cues,
+                struct error *err)
+{
+    SCOPED(map_release) struct map apps = {0};
+    struct replica *replica = ARENA_NEW(&world->arena, struct replica, trace->pods.count);
+    LIST_EACH(row, trace->pods) {
+        if (!find_app(world, &apps, row, &replica->app, err))
+            return false;
+        LIST_PUSH(&world->arena, *cues, (struct cue){row->start_ms, replica, true});
+        LIST_PUSH(&world->arena, *cues, (struct cue){row->end_ms, replica, false});
+        replica++;
+    }
+    LIST_SORT(*cues, compare_cues);
+    return true;
+}

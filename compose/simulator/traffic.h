@@ -1,0 +1,8 @@
+/* traffic.h - carries the cores' HTTP requests to the modelled servers, each to its fate. */
+#pragma once
+
+#include "simulator/world.h"
+
+/* The driver's `request` hook; the context is the world. */
+void traffic_take(void *context, struct exchange *exchange);
+void traffic_release(struct world *world);

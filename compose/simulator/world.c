@@ -1,0 +1,149 @@
+#include "simulator/world.h"
+
+#include "base/memory.h"
+#include "base/timestamp.h"
+#include "simulator/traffic.h"
+
+const char *role_name(enum role role)
+{
+    static const char *const names[] = {"watcher",  "catalog",      "solver",
+                                        "launcher", "interruption", "kubelet"};
+    return names[role];
+}
+
+struct world_options world_default_options(const struct catalog *catalog, uint64_t seed)
+{
+    struct world_options options = {
+        .seed = seed,
+        .catalog = catalog,
+        .replicas = 1,
+        .cloud = {.cluster = WORLD_CLUSTER,
+                  .boot_ms = 40 * SECOND_MS,
+                  .shutdown_ms = 20 * SECOND_MS,
+                  .any_selector = true},
+        .catalog_service.survey = {.region = catalog->region,
+                                   .advisor_url = WORLD_SANDBOX_URL "/spot-advisor-data.json"},
+        .solver = {.batch_idle_ms = SECOND_MS,
+                   .batch_max_ms = 10 * SECOND_MS,
+                   .consolidation_interval_ms = 10 * SECOND_MS,
+                   .search = {.time_limit_ms = 2 * SECOND_MS, .seed = seed}},
+        .launcher = launcher_default_settings(),
+        .interruption = {.queue = WORLD_CLUSTER, .status_check_ms = MINUTE_MS},
+    };
+    options.launcher.region = catalog->region;
+    return options;
+}
+
+void member_start(void *context)
+{
+    static const struct kubelet_settings kubelet = {WORLD_SANDBOX_URL};
+    struct member *member = context;
+    const struct world_options *options = &member->world->options;
+    const struct {
+        const struct core_class *core;
+        const void *settings;
+    } services[] = {
+        {&watcher_core, &options->watcher},
+        {&catalog_core, &options->catalog_service},
+        {&solver_core, &options->solver},
+        {&launcher_core, &options->launcher},
+        {&interruption_core, &options->interruption},
+        {&kubelet_core, &kubelet},
+    };
+    if (!member->process || !process_is_running(member->process))
+        member->process = driver_start(member->world->driver, services[member->role].core,
+                                       services[member->role].settings,
+                                       &(struct identity){.cluster = WORLD_CLUSTER});
+}
+
+struct member *world_member_of(const struct world *world, const struct process *process)
+{
+    LIST_EACH(member, world->members)
+        if (member->process == process)
+            return member;
+    return NULL;
+}
+
+int64_t world_elapsed_ms(const struct world *world)
+{
+    return driver_now(world->driver).ms - world->started_ms;
+}
+
+static int route(void *context, const struct bus_message *message, const struct process *to,
+                 int64_t delays_ms[2])
+{
+    const struct world *world = context;
+    const struct member *member = world_member_of(world, to);
+    delays_ms[0] = 1;
+    if (!world->meddler.message || !member)
+        return 1;
+    return world->meddler.message(world->meddler.context, message, member, delays_ms);
+}
+
+static int64_t watch_lag_ms(void *context, const struct process *watcher, enum kube_kind kind)
+{
+    const struct world *world = context;
+    const struct member *member = world_member_of(world, watcher);
+    if (!world->meddler.watch_lag_ms || !member || member->role == ROLE_KUBELET)
+        return 1;
+    return world->meddler.watch_lag_ms(world->meddler.context, member, kind);
+}
+
+static void write_log(void *context, const struct process *process, enum log_level level,
+                      const char *line)
+{
+    const struct world *world = context;
+    if (world->options.log && level > LEVEL_DEBUG)
+        fprintf(world->options.log, "%10.3f %-16s %s\n", (double)world_elapsed_ms(world) / 1000,
+                process_identity(process)->name, line);
+}
+
+static void add_members(struct world *world)
+{
+    for (enum role role = 0; role <= ROLE_KUBELET; role++) {
+        int count = role == ROLE_KUBELET ? 1 : world->options.replicas;
+        for (int number = 1; number <= count; number++)
+            LIST_PUSH(&world->arena, world->members, (struct member){world, role, number, NULL});
+    }
+    LIST_EACH(member, world->members)
+        member_start(member);
+}
+
+struct world *world_new(const struct world_options *options)
+{
+    struct world *world = HEAP_NEW(struct world, 1);
+    world->options = *options;
+    world->driver = driver_new(&(struct driver_options){
+        .seed = options->seed,
+        .heartbeat_ms = options->heartbeat_ms,
+        .job_ms = 20,
+        .ignore_gaps = options->ignore_gaps,
+        .hooks = {.context = world, .request = traffic_take, .route = route, .log = write_log},
+    });
+    struct instant now = driver_now(world->driver);
+    world->started_ms = now.ms;
+    world->cloud = cloud_new(options->catalog, &options->cloud, options->seed, now.unix_ms);
+    world->cloud_alarm_ms = INT64_MAX;
+    world->wire.cloud = world->cloud;
+
+    world->watches = (struct watches){
+        .store = &world->store, .driver = world->driver, .lag_ms = watch_lag_ms, .context = world};
+    watches_start(&world->watches);
+    world->plane = (struct control_plane){.store = &world->store, .driver = world->driver};
+    control_plane_start(&world->plane);
+    add_members(world);
+    return world;
+}
+
+void world_free(struct world *world)
+{
+    driver_free(world->driver);
+    traffic_release(world);
+    control_plane_release(&world->plane);
+    watches_release(&world->watches);
+    store_release(&world->store);
+    wire_release(&world->wire);
+    cloud_free(world->cloud);
+    arena_release(&world->arena);
+    free(world);
+}

@@ -1,0 +1,228 @@
+/* stowage simulate - the five services against a modelled cloud and cluster, on a virtual clock. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/report/simulation.h"
+#include "model/catalog_folder.h"
+#include "model/policy_flags.h"
+#include "simulator/faults/trial.h"
+#include "simulator/replay/replay.h"
+
+enum {
+    BAR_WIDTH = 40
+};
+
+struct request {
+    struct arena arena;
+    const char *trace;
+    const char *spot_prices;
+    const char *preemptions;
+    struct strings files;
+    const char *catalog_folder;
+    struct policy_flags policy;
+    bool no_consolidate;
+    int64_t consolidation_interval_ms;
+    int64_t longest_ms;
+    int64_t sample_ms;
+
+    bool faults;
+    int64_t seed;
+    int64_t seeds;
+    const char *broken;
+
+    bool verbose;
+    const char *output;
+    struct catalog catalog;
+};
+
+static bool read_flags(struct request *request, int argc, char **argv, int *status)
+{
+    const struct flag table[] = {
+        {"trace", .text = &request->trace, .placeholder = "FILE",
+         .help = "Arrivals and departures to replay, as CSV"},
+        {"filename", 'f', .list = &request->files, .placeholder = "FILE",
+         .help = "Pools, DaemonSets, and workloads that run throughout"},
+        {"catalog", .text = &request->catalog_folder, .placeholder = "DIR",
+         .help = "Instance types and prices. Default: the built-in sample"},
+        {"spot-prices", .text = &request->spot_prices, .placeholder = "FILE",
+         .help = "A history whose moves the catalog's spot prices follow"},
+        {"preemptions", .text = &request->preemptions, .placeholder = "FILE",
+         .help = "Probes of spot pools, whose losses are replayed as warnings"},
+        POLICY_FLAGS(&request->policy),
+        {"no-consolidate", .boolean = &request->no_consolidate, .help = "Remove only empty nodes"},
+        {"consolidation-interval", .duration_ms = &request->consolidation_interval_ms,
+         .fallback = "5m",
+         .help = "The solver's; shorter is closer to its default, and slower to simulate"},
+        {"duration", .duration_ms = &request->longest_ms, .help = "Replay no more than this"},
+        {"sample-interval", .duration_ms = &request->sample_ms, .fallback = "1h",
+         .help = "How often a fresh plan and its bound are taken for comparison"},
+        {"faults", .boolean = &request->faults,
+         .help = "Make up a cluster and faults, and check Stowage's promises"},
+        {"seed", .integer = &request->seed, .fallback = "1", .help = "The same seed, the same run"},
+        {"seeds", .integer = &request->seeds, .fallback = "1",
+         .help = "With --faults: run so many seeds, counting up"},
+        {"break", .text = &request->broken, .choices = "client-token|recheck|resync",
+         .help = "With --faults: defeat one safeguard, to see the checks fail"},
+        {"verbose", 'v', .boolean = &request->verbose, .help = "Show the services' logs"},
+        {"output", 'o', .text = &request->output, .choices = "text|json", .fallback = "text",
+         .help = "The format of the report"},
+    };
+    struct flags flags = {
+        .usage = "stowage simulate --trace FILE [-f FILE]... | -f FILE... | --faults [flags]",
+        .summary = "Runs Stowage's five services against a modelled cloud and cluster, on a "
+                   "virtual clock.\nThe exit status is 1 when a promise breaks, and 3 when, "
+                   "without a trace, pods are left pending.",
+        .example = "stowage simulate --trace jobs.csv -f pools.yaml\n"
+                   "stowage simulate --faults --seed 7",
+        .arena = &request->arena,
+    };
+    FLAGS_ADD(&flags, table);
+    return flags_read(&flags, argc, argv, status);
+}
+
+static bool check_request(const struct request *request, struct error *err)
+{
+    if (request->faults == (request->trace || request->files.count))
+        return error_set(err, ERROR_INVALID,
+                         "give either --faults, or a workload with --trace or -f");
+    if (!request->faults && (request->broken || request->seeds != 1))
+        return error_set(err, ERROR_INVALID, "--break and --seeds go with --faults");
+    if (request->seeds < 1 || request->seeds > INT64_MAX - request->seed)
+        return error_set(err, ERROR_INVALID, "--seeds is out of range");
+    return request->sample_ms >= SECOND_MS ||
+           error_set(err, ERROR_INVALID, "--sample-interval must be at least 1s");
+}
+
+static void show_progress(double share)
+{
+    static const char filled[] = "########################################";
+    if (!isatty(STDERR_FILENO))
+        return;
+    if (share < 1)
+        fprintf(stderr, "\r[%-*.*s] %3.0f%%", BAR_WIDTH, (int)(share * BAR_WIDTH), filled,
+                share * 100);
+    else
+        fputs("\r\033[K", stderr);
+}
+
+static void print_report(const struct request *request, const struct doc *report,
+                         void (*write_text)(struct buffer *, const struct doc *))
+{
+    SCOPED(buffer_release) struct buffer out = {0};
+    if (text_equal(request->output, "json"))
+        command_print_json(report);
+    else
+        write_text(&out, report);
+    fputs(buffer_text(&out), stdout);
+}
+
+static enum safeguard safeguard_named(const char *name)
+{
+    if (text_equal(name, "client-token"))
+        return SAFEGUARD_CLIENT_TOKEN;
+    if (text_equal(name, "recheck"))
+        return SAFEGUARD_RECHECK;
+    return name ? SAFEGUARD_RESYNC : SAFEGUARD_NONE;
+}
+
+/* Of many seeds, the report keeps only the runs that broke a promise. */
+static int run_trials(struct request *request, struct error *err)
+{
+    struct arena *arena = &request->arena;
+    struct doc *report = doc_new(arena, DOC_OBJECT);
+    doc_put_int(arena, report, "schemaVersion", 1);
+    doc_put_int(arena, report, "seeds", request->seeds);
+    struct doc *runs = doc_put_array(arena, report, "runs");
+    int64_t failed = 0;
+    for (int64_t done = 0; done < request->seeds; done++) {
+        SCOPED(arena_release) struct arena scratch = {0};
+        const struct trial_options options = {(uint64_t)(request->seed + done), &request->catalog,
+                                              safeguard_named(request->broken),
+                                              request->verbose ? stderr : NULL};
+        struct doc *run;
+        if (!trial_run(&scratch, &options, &run, err))
+            return command_fail(err);
+        failed += doc_get(run, "breach") != NULL;
+        if (doc_get(run, "breach") || request->seeds == 1)
+            doc_put_copy(arena, runs, NULL, run);
+        show_progress((double)(done + 1) / (double)request->seeds);
+    }
+    doc_put_int(arena, report, "failed", failed);
+    print_report(request, report, report_write_trials);
+    return failed ? EXIT_FAILED : EXIT_OK;
+}
+
+static bool read_table(struct arena *arena, const char *path,
+                       bool (*read)(struct arena *, const char *, struct trace *, struct error *),
+                       struct trace *trace, struct error *err)
+{
+    SCOPED(buffer_release) struct buffer text = {0};
+    if (!path)
+        return true;
+    return file_read_text(path, &text, err) &&
+           (read(arena, buffer_text(&text), trace, err) || error_wrap(err, "%s", path));
+}
+
+static int run_replay(struct request *request, struct error *err)
+{
+    struct arena *arena = &request->arena;
+    struct trace trace = {0};
+    struct manifests manifests = {.arena = arena};
+    SCOPED(loader_release)
+    struct loader loader = {
+        .arena = arena, .observe = manifests_keep, .observer_context = &manifests};
+    struct replay_options options = {
+        .manifests = &manifests,
+        .trace = &trace,
+        .catalog = &request->catalog,
+        .seed = (uint64_t)request->seed,
+        .longest_ms = request->longest_ms,
+        .sample_ms = request->sample_ms,
+        .consolidation_interval_ms =
+            request->no_consolidate ? 0 : request->consolidation_interval_ms,
+        .log = request->verbose ? stderr : NULL,
+        .progress = show_progress,
+    };
+    struct doc *report;
+    if ((request->files.count && !input_load_files(&loader, &request->files, err)) ||
+        !read_table(arena, request->trace, trace_read_pods, &trace, err) ||
+        !read_table(arena, request->spot_prices, trace_read_prices, &trace, err) ||
+        !read_table(arena, request->preemptions, trace_read_preemptions, &trace, err) ||
+        !policy_flags_apply(arena, &request->policy, &options.buying, err))
+        return command_fail(err);
+    if (loader.inventory.nodes.count)
+        command_warn("a simulation starts without nodes; those in the input are left out");
+    if (!request->catalog_folder)
+        command_warn(CATALOG_SAMPLE_NOTICE);
+    if (!replay_run(arena, &options, &report, err))
+        return command_fail(err);
+
+    print_report(request, report, request->trace ? report_write_replay : report_write_outcome);
+    bool pending =
+        doc_int_at(report, "end.podsRunning", 0) < doc_int_at(report, "end.podsWanted", 0);
+    return pending && !request->trace ? EXIT_UNSCHEDULABLE : EXIT_OK;
+}
+
+static int run(int argc, char **argv)
+{
+    struct request request = {0};
+    struct error err;
+    int status;
+    if (read_flags(&request, argc, argv, &status)) {
+        if (!check_request(&request, &err) ||
+            !catalog_load(&request.arena, request.catalog_folder, &request.catalog, &err))
+            status = command_fail(&err);
+        else
+            status = request.faults ? run_trials(&request, &err) : run_replay(&request, &err);
+    }
+    arena_release(&request.arena);
+    return status;
+}
+
+const struct command command_simulate = {
+    "simulate", "Replay a workload, or check the promises under faults, on a virtual clock", run};

@@ -1,0 +1,96 @@
+#include "cli/report/simulation.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "cli/table.h"
+
+static double number_at(const struct doc *report, const char *path)
+{
+    double value;
+    return text_to_double(doc_text_at(report, path), &value) ? value : 0;
+}
+
+static const char *count_at(struct arena *arena, const struct doc *report, const char *path)
+{
+    return figure_count(arena, doc_int_at(report, path, 0));
+}
+
+static void add_row(struct table *table, const char *name, const char *figure, const char *remark)
+{
+    table_start_row(table, NULL);
+    table_add(table, "%s", name);
+    table_add(table, "%s", figure);
+    table_add(table, "%s", remark);
+}
+
+static void add_yardstick(struct table *table, const char *name, double dollars, double bill)
+{
+    const char *remark = "";
+    if (dollars > 0)
+        remark = arena_printf(table->arena, "the bill is %+.1f%% against this",
+                              (bill / dollars - 1) * 100);
+    add_row(table, name, figure_dollars(table->arena, dollars), remark);
+}
+
+void report_write_replay(struct buffer *out, const struct doc *report)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    struct table table = {.arena = &arena, .alignment = "lr"};
+    double bill = number_at(report, "bill"), pod_days = number_at(report, "podHours") / 24;
+    buffer_printf(out, "Simulated %.1f hours, with %s of the pods wanted.\n\n",
+                  number_at(report, "hours"),
+                  figure_of(&arena, (int64_t)doc_count(doc_get(report, "samples")), "sample"));
+    add_row(&table, "Bill", figure_dollars(&arena, bill), "at list price");
+    add_yardstick(&table, "A fresh plan at each sample", number_at(report, "freshPlans"), bill);
+    add_yardstick(&table, "Lower bound at each sample", number_at(report, "lowerBound"), bill);
+    add_row(&table, "Pods started", count_at(&arena, report, "podsStarted"),
+            arena_printf(&arena, "waits: median %.1f s, p99 %.1f s, longest %.1f s",
+                         number_at(report, "waitSeconds.median"),
+                         number_at(report, "waitSeconds.p99"),
+                         number_at(report, "waitSeconds.longest")));
+    add_row(&table, "Pods that never started", count_at(&arena, report, "podsNeverStarted"),
+            "they left, or the run ended, before a node was ready");
+    add_row(&table, "Evictions", count_at(&arena, report, "evictions"),
+            arena_printf(&arena, "%.3f per pod-day",
+                         pod_days > 0 ? number_at(report, "evictions") / pod_days : 0));
+    add_row(&table, "Launches", count_at(&arena, report, "launches"), "");
+    add_row(&table, "Spot interruptions", count_at(&arena, report, "interruptions"), "");
+    table_write(&table, "  ", false, out);
+}
+
+void report_write_outcome(struct buffer *out, const struct doc *report)
+{
+    buffer_printf(out, "simulated: %" PRId64 " pods running on %" PRId64 " nodes, $%.4f/h\n",
+                  doc_int_at(report, "end.podsRunning", 0), doc_int_at(report, "end.nodes", 0),
+                  number_at(report, "end.costPerHour"));
+}
+
+static void write_run(struct buffer *out, const struct doc *run)
+{
+    DOC_EACH(fault, doc_get(run, "faults"))
+        buffer_printf(out, "%8.1f s  for %4.1f s  %s %s\n", number_at(fault, "atSeconds"),
+                      number_at(fault, "forSeconds"), doc_text_at(fault, "kind"),
+                      text_or(doc_text_at(fault, "replica"), ""));
+    buffer_printf(
+        out, "%8.1f s  %s pods on %s nodes, after %s launches, %s terminations and %s evictions\n",
+        number_at(run, "simulatedSeconds"), doc_text_at(run, "pods"), doc_text_at(run, "nodes"),
+        doc_text_at(run, "launches"), doc_text_at(run, "terminations"),
+        doc_text_at(run, "evictions"));
+}
+
+void report_write_trials(struct buffer *out, const struct doc *report)
+{
+    int64_t seeds = doc_int_at(report, "seeds", 0);
+    DOC_EACH(run, doc_get(report, "runs")) {
+        const struct doc *breach = doc_get(run, "breach");
+        if (seeds == 1)
+            write_run(out, run);
+        if (breach)
+            buffer_printf(out, "seed %s: promise %s broke at %.1f s: %s\n",
+                          doc_text_at(run, "seed"), doc_text_at(breach, "promise"),
+                          number_at(breach, "atSeconds"), doc_text_at(breach, "what"));
+    }
+    buffer_printf(out, "%" PRId64 " of %" PRId64 " seeds held all five promises\n",
+                  seeds - doc_int_at(report, "failed", 0), seeds);
+}

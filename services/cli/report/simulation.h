@@ -1,0 +1,10 @@
+/* simulation.h - the reports of `stowage simulate` as text, made from their JSON. */
+#pragma once
+
+#include "base/buffer.h"
+#include "document/document.h"
+
+void report_write_replay(struct buffer *out, const struct doc *report);
+/* Of a run without a trace: one line, like the demo's last. */
+void report_write_outcome(struct buffer *out, const struct doc *report);
+void report_write_trials(struct buffer *out, const struct doc *report);

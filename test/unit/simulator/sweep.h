@@ -1,0 +1,27 @@
+/* sweep.h - runs a story once for each of its side effects, spoiling that one in a given way. */
+#pragma once
+
+#include "simulator/faults/promises.h"
+#include "simulator/faults/scenario.h"
+
+struct stage {
+    struct world *world;
+    struct referee referee;
+    struct workloads workloads;
+};
+
+struct story {
+    const char *capacity_types;
+    /* Optional. Its effects are not spoiled, and the cluster comes to rest afterwards. */
+    void (*prepare)(struct stage *stage);
+    void (*act)(struct stage *stage);
+    /* Once the cluster is at rest again, and has kept every promise. */
+    void (*check)(const struct stage *stage);
+    const char *last_effect; /* part of a request that the sweep must have reached */
+};
+
+/* The cluster has one pool, a DaemonSet, and one app of up to four pods of 750m under a disruption
+ * budget. Only m5.large and m5.xlarge are on sale. */
+void sweep(const struct story *story, struct fate fate);
+
+size_t stage_count_live(const struct stage *stage, const char *instance_type);
