@@ -31,3 +31,47 @@ bool eks_describe_cluster_read(struct arena *arena, const struct http_reply *rep
         return error_wrap(err, "DescribeCluster");
     return true;
 }
+
+struct http_request eks_describe_node_group(struct arena *arena, const char *cluster,
+                                            const char *name)
+{
+    struct http_request request = eks_describe_cluster(arena, cluster);
+    request.label = "DescribeNodegroup";
+    request.target =
+        arena_printf(arena, "%s/node-groups/%s", request.target, url_escape(arena, name));
+    return request;
+}
+
+static enum taint_effect effect_named(const char *name)
+{
+    if (text_equal(name, "PREFER_NO_SCHEDULE"))
+        return TAINT_PREFER_NO_SCHEDULE;
+    return text_equal(name, "NO_EXECUTE") ? TAINT_NO_EXECUTE : TAINT_NO_SCHEDULE;
+}
+
+bool eks_describe_node_group_read(struct arena *arena, const struct http_reply *reply,
+                                  struct eks_node_group *group, struct error *err)
+{
+    struct doc *result = NULL;
+    const char *name = NULL;
+
+    if (!aws_read_json(arena, reply, "DescribeNodegroup", &result, err) ||
+        !aws_require(result, "nodegroup.nodegroupName", &name, err))
+        return false;
+    *group = (struct eks_node_group){0};
+    labels_set(arena, &group->labels, "eks.amazonaws.com/nodegroup", name);
+    if (aws_text(result, "nodegroup.capacityType"))
+        labels_set(arena, &group->labels, "eks.amazonaws.com/capacityType",
+                   aws_text(result, "nodegroup.capacityType"));
+    DOC_EACH(label, doc_at(result, "nodegroup.labels")) {
+        if (label->key && doc_text(label))
+            labels_set(arena, &group->labels, label->key, doc_text(label));
+    }
+    DOC_EACH(item, doc_at(result, "nodegroup.taints")) {
+        struct taint taint = {aws_text(item, "key"), text_or(aws_text(item, "value"), ""),
+                              effect_named(aws_text(item, "effect"))};
+        if (taint.key)
+            LIST_PUSH(arena, group->taints, taint);
+    }
+    return true;
+}

@@ -1,7 +1,9 @@
-/* eks.h - what a node must know to join an EKS cluster. See reply.h for errors. */
+/* eks.h - EKS clusters and their managed node groups. See reply.h for errors. */
 #pragma once
 
 #include "aws/reply.h"
+#include "model/labels.h"
+#include "model/taint.h"
 
 struct eks_cluster {
     const char *version; /* "1.34" */
@@ -13,3 +15,14 @@ struct eks_cluster {
 struct http_request eks_describe_cluster(struct arena *arena, const char *name);
 MUST_USE bool eks_describe_cluster_read(struct arena *arena, const struct http_reply *reply,
                                         struct eks_cluster *cluster, struct error *err);
+
+/* What the nodes of a managed node group register with. */
+struct eks_node_group {
+    struct labels labels;
+    struct taints taints;
+};
+
+struct http_request eks_describe_node_group(struct arena *arena, const char *cluster,
+                                            const char *name);
+MUST_USE bool eks_describe_node_group_read(struct arena *arena, const struct http_reply *reply,
+                                           struct eks_node_group *group, struct error *err);

@@ -1,5 +1,6 @@
 #include "aws/gateway/login.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "aws/gateway/endpoint.h"
@@ -12,6 +13,7 @@
 /* Off EC2, or behind a hop limit of 1, the metadata service is silent rather than refusing. */
 #define LOCAL_TIMEOUT_MS (2 * SECOND_MS)
 #define STS_TIMEOUT_MS (10 * SECOND_MS)
+#define MOST_PROCESS_BYTES 65536
 #define METADATA "instance metadata"
 #define ROLES_PATH "meta-data/iam/security-credentials/"
 
@@ -130,6 +132,22 @@ MUST_USE static bool assume_role(struct arena *arena, const char *region,
     return read_keys(doc_get(result, "Credentials"), keys, err);
 }
 
+MUST_USE static bool run_process(struct arena *arena, const char *command, struct aws_keys *keys,
+                                 struct error *err)
+{
+    /* NOLINTNEXTLINE(cert-env33-c): the setting is a command line, from the user's own profile. */
+    FILE *output = popen(command, "re");
+    if (!output)
+        return error_set(err, ERROR_RETRY, "credential_process could not be started");
+
+    char *text = ARENA_NEW(arena, char, MOST_PROCESS_BYTES + 1);
+    struct http_reply printed = {
+        .status = 200, .body = text, .body_length = fread(text, 1, MOST_PROCESS_BYTES, output)};
+    if (pclose(output) != 0)
+        return error_set(err, ERROR_DENIED, "credential_process failed");
+    return read_json_keys(arena, &printed, "credential_process", keys, err);
+}
+
 MUST_USE static bool fetch_first_keys(struct arena *arena, const char *region,
                                       const struct aws_source *source, struct aws_keys *keys,
                                       struct error *err)
@@ -142,6 +160,8 @@ MUST_USE static bool fetch_first_keys(struct arena *arena, const char *region,
                                               (struct http_header){"Authorization", source->token});
         return read_json_keys(arena, &reply, "container endpoint", keys, err);
     }
+    case AWS_SOURCE_PROCESS:
+        return run_process(arena, source->command, keys, err);
     case AWS_SOURCE_METADATA:
         return fetch_instance_keys(arena, keys, err);
     default:

@@ -140,8 +140,8 @@ MUST_USE static bool use_named_source(struct arena *arena, const char *name,
 
 static bool needs_aws_cli(const struct labels *profile)
 {
-    return labels_get(profile, "credential_process") || labels_get(profile, "sso_session") ||
-           labels_get(profile, "sso_start_url") || labels_get(profile, "mfa_serial");
+    return labels_get(profile, "sso_session") || labels_get(profile, "sso_start_url") ||
+           labels_get(profile, "mfa_serial");
 }
 
 MUST_USE static bool use_profile(struct arena *arena, const char *name, int depth,
@@ -157,9 +157,14 @@ MUST_USE static bool use_profile(struct arena *arena, const char *name, int dept
     /* As a source, a profile's own keys come before its role, so it may be its own source. */
     if ((depth > 0 || !role.arn) && find_profile_keys(&profile, source))
         return true;
+    source->command = labels_get(&profile, "credential_process");
+    if (source->command && !role.arn) {
+        source->kind = AWS_SOURCE_PROCESS;
+        return true;
+    }
     if (needs_aws_cli(&profile))
         return error_set(err, ERROR_INVALID,
-                         "profile \"%s\" needs SSO, MFA or a credential process; first run: eval "
+                         "profile \"%s\" needs SSO or MFA; first run: eval "
                          "\"$(aws configure export-credentials --format env)\"",
                          name);
     if (token_path)
@@ -190,7 +195,8 @@ bool aws_source_find(struct arena *arena, struct aws_source *source, struct erro
 
     struct labels profile = aws_profile_load(arena, aws_profile_name());
     if (labels_get(&profile, "aws_access_key_id") || labels_get(&profile, "role_arn") ||
-        needs_aws_cli(&profile) || (variable("AWS_PROFILE") && profile.count == 0))
+        labels_get(&profile, "credential_process") || needs_aws_cli(&profile) ||
+        (variable("AWS_PROFILE") && profile.count == 0))
         return use_profile(arena, aws_profile_name(), 0, source, err);
     return container_url(arena) ? use_container(arena, source, err)
                                 : use_metadata(arena, source, err);

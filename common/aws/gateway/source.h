@@ -24,6 +24,7 @@ struct aws_role {
 enum aws_source_kind {
     AWS_SOURCE_KEYS,
     AWS_SOURCE_WEB_IDENTITY,
+    AWS_SOURCE_PROCESS,
     AWS_SOURCE_CONTAINER,
     AWS_SOURCE_METADATA,
 };
@@ -32,8 +33,9 @@ struct aws_source {
     enum aws_source_kind kind;
     struct aws_keys keys;
     struct aws_role web_role;
-    const char *token; /* the web identity, or the container's Authorization; may be NULL there */
-    const char *url;   /* of the container endpoint or the metadata service */
+    const char *command; /* a profile's credential_process */
+    const char *token;   /* the web identity, or the container's Authorization; may be NULL there */
+    const char *url;     /* of the container endpoint or the metadata service */
     LIST(struct aws_role) roles; /* to assume afterwards, in order */
 };
 

@@ -2,8 +2,10 @@
  * control plane of any other kind works too. */
 #include <string.h>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "kube/reply.h"
+#include "kube/request.h"
 #include "launcher/node_class/resolve.h"
 
 static bool settings_suffice(const struct resolver *self)
@@ -63,5 +65,25 @@ bool resolve_cluster_access(struct resolver *self, struct error *err)
     if (!cluster->service_cidr && self->node_class->ami_family == AMI_AL2023)
         return error_set(err, ERROR_INVALID,
                          "AL2023 needs the cluster's service CIDR, and EKS gives none");
+    return true;
+}
+
+/* User data may hold secrets, so the view carries only its digest, and the text comes from here. */
+bool resolve_user_data(struct resolver *self, struct error *err)
+{
+    const char *digest = aws_text(self->node_class->spec, "userDataSha256");
+    const struct kube_ref ref = {.kind = KUBE_NODE_CLASS, .name = self->node_class->meta.name};
+    struct doc *object = NULL;
+
+    self->out->user_data = self->node_class->user_data;
+    if (!digest)
+        return true;
+    if (!kube_read_object(self->arena, inquiry_ask(self->inquiry, kube_get(self->arena, ref)),
+                          &object, err))
+        return error_wrap(err, "read spec.userData");
+    const char *text = text_or(doc_text_at(object, "spec.userData"), "");
+    if (!text_equal(sha256_hex(self->arena, text, strlen(text)), digest))
+        return error_set(err, ERROR_RETRY, "spec.userData has just changed");
+    self->out->user_data = text;
     return true;
 }

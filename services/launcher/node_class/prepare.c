@@ -166,7 +166,11 @@ MUST_USE static bool fill_request(struct preparation *self, struct ec2_fleet_req
                                   struct error *err)
 {
     const struct node_class *node_class = &self->entry->model;
+    const char *credits = self->order->credit_mode;
 
+    if (credits && !text_equal(credits, "standard") && !text_equal(credits, "unlimited"))
+        return error_set(err, ERROR_INVALID, "the credit mode is \"%s\", not standard or unlimited",
+                         credits);
     *request = (struct ec2_fleet_request){
         .context = arena_strdup(self->arena, aws_text(node_class->spec, "context")),
         .count = 1,

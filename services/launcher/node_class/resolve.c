@@ -136,7 +136,7 @@ static bool resolve_reservations(struct resolver *self, struct error *err)
 /* Builds a template as a launch would, and asks EC2 whether we may create it. */
 static bool validate(struct resolver *self, struct error *err)
 {
-    if (!resolve_cluster_access(self, err))
+    if (!resolve_cluster_access(self, err) || !resolve_user_data(self, err))
         return false;
     if (resolution_error(self->out))
         return true;

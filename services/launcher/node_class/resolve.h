@@ -37,6 +37,7 @@ struct resolution {
     struct ec2_groups security_groups;
     LIST(struct resolved_image) images;
     const char *instance_profile;
+    const char *user_data;
     struct ec2_group placement_group; /* its id is NULL when there is none */
     struct ec2_reservations reservations;
     struct map planned_addresses; /* subnet id to the int64_t that launches since may have taken */
@@ -76,6 +77,8 @@ MUST_USE bool resolve_images(struct resolver *resolver, struct error *err);
 MUST_USE bool resolve_profile(struct resolver *resolver, struct error *err);
 /* Deletes every instance profile that was made for the class. */
 MUST_USE bool remove_profiles(struct resolver *resolver, struct error *err);
-/* In cluster.c: the control plane's version, and what a node needs to join. */
+/* In cluster.c: the control plane's version, what a node needs to join, and the class's user data.
+ */
 MUST_USE bool resolve_cluster_version(struct resolver *resolver, struct error *err);
 MUST_USE bool resolve_cluster_access(struct resolver *resolver, struct error *err);
+MUST_USE bool resolve_user_data(struct resolver *resolver, struct error *err);

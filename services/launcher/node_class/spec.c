@@ -18,7 +18,7 @@ static const struct {
              "capacityReservationSelectorTerms connectionTracking context cpuOptions "
              "detailedMonitoring instanceProfile instanceStorePolicy ipPrefixCount kubelet "
              "metadataOptions networkInterfaces placementGroupSelector role "
-             "securityGroupSelectorTerms subnetSelectorTerms tags userData"},
+             "securityGroupSelectorTerms subnetSelectorTerms tags userData userDataSha256"},
     {"amiSelectorTerms", "alias id name owner ssmParameter tags"},
     {"blockDeviceMappings", "deviceName ebs rootVolume"},
     {"ebs", "deleteOnTermination encrypted iops kmsKeyID snapshotID throughput "

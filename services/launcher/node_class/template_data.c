@@ -149,6 +149,7 @@ bool launch_template_build(struct arena *arena, const struct node_classes_settin
     struct builder builder = {arena, node_class, resolution, doc_new(arena, DOC_OBJECT)};
     struct boot boot = {
         .node_class = node_class,
+        .user_data = resolution->user_data,
         .cluster_name = settings->cluster_name,
         .cluster = resolution->cluster,
         .cluster_dns_ip = settings->cluster_dns_ip,

@@ -42,7 +42,7 @@ bool user_data_al2023(struct arena *arena, const struct boot *boot, const char *
 {
     struct strings parts = {0};
 
-    if (!mime_add_user_parts(arena, boot->node_class->user_data, &parts, err))
+    if (!mime_add_user_parts(arena, boot->user_data, &parts, err))
         return false;
     LIST_PUSH(arena, parts, mime_part(arena, MIME_NODE_CONFIG, node_config(arena, boot)));
     *text = mime_join(arena, &parts);

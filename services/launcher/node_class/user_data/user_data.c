@@ -64,8 +64,12 @@ MUST_USE static bool write_in_format(struct arena *arena, const struct boot *boo
     switch (boot->node_class->ami_family) {
     case AMI_AL2023:
         return user_data_al2023(arena, boot, text, err);
+    case AMI_AL2:
+        return user_data_al2(arena, boot, text, err);
+    case AMI_BOTTLEROCKET:
+        return user_data_bottlerocket(arena, boot, text, err);
     case AMI_CUSTOM:
-        *text = boot->node_class->user_data;
+        *text = boot->user_data;
         return true;
     default:
         return error_set(err, ERROR_INVALID, "spec.amiFamily %s is not supported",
@@ -73,18 +77,22 @@ MUST_USE static bool write_in_format(struct arena *arena, const struct boot *boo
     }
 }
 
+MUST_USE static bool check_size(const char *text, struct error *err)
+{
+    if (text && strlen(text) > MOST_BYTES)
+        return error_set(err, ERROR_INVALID,
+                         "spec.userData comes to %zu bytes; EC2 takes %d, with what we add",
+                         strlen(text), MOST_BYTES);
+    return true;
+}
+
 bool user_data_build(struct arena *arena, const struct boot *boot, const char **text,
                      struct error *err)
 {
     struct boot ready;
 
-    if (!make_ready(arena, boot, &ready, err) || !write_in_format(arena, &ready, text, err))
-        return false;
-    if (*text && strlen(*text) > MOST_BYTES)
-        return error_set(err, ERROR_INVALID,
-                         "spec.userData makes %zu bytes with what is added; EC2 takes %d",
-                         strlen(*text), MOST_BYTES);
-    return true;
+    return check_size(boot->user_data, err) && make_ready(arena, boot, &ready, err) &&
+           write_in_format(arena, &ready, text, err) && check_size(*text, err);
 }
 
 const char *boot_node_labels(struct arena *arena, const struct boot *boot)
@@ -104,4 +112,17 @@ struct doc *boot_kubelet_config(struct arena *arena, const struct boot *boot)
     if (boot->cluster_dns_ip && !doc_first(doc_get(config, "clusterDNS")))
         doc_put_text(arena, doc_put_array(arena, config, "clusterDNS"), NULL, boot->cluster_dns_ip);
     return config;
+}
+
+const struct label *boot_find_setting(const struct label *table, size_t count,
+                                      const struct boot *boot, const struct doc *member,
+                                      struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal(table[i].key, member->key))
+            return &table[i];
+    }
+    error_format(err, ERROR_INVALID, "spec.kubelet.%s is not supported on %s", member->key,
+                 ami_family_name(boot->node_class->ami_family));
+    return NULL;
 }

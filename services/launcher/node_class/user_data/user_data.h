@@ -11,6 +11,7 @@
 
 struct boot {
     const struct node_class *node_class;
+    const char *user_data; /* the class's, or NULL */
     const char *cluster_name;
     struct eks_cluster cluster;
     const char *cluster_dns_ip; /* or NULL */
@@ -27,7 +28,16 @@ MUST_USE bool user_data_build(struct arena *arena, const struct boot *boot, cons
 /* For the formats, which get labels and taints that are ready and checked. */
 MUST_USE bool user_data_al2023(struct arena *arena, const struct boot *boot, const char **text,
                                struct error *err);
+MUST_USE bool user_data_al2(struct arena *arena, const struct boot *boot, const char **text,
+                            struct error *err);
+MUST_USE bool user_data_bottlerocket(struct arena *arena, const struct boot *boot,
+                                     const char **text, struct error *err);
+
 /* "a=b,c=d" */
 const char *boot_node_labels(struct arena *arena, const struct boot *boot);
 /* The class's kubelet settings, with maxPods and clusterDNS. */
 struct doc *boot_kubelet_config(struct arena *arena, const struct boot *boot);
+/* A member's entry in a format's table of the kubelet settings that it has; NULL is a failure. */
+const struct label *boot_find_setting(const struct label *table, size_t count,
+                                      const struct boot *boot, const struct doc *member,
+                                      struct error *err);
