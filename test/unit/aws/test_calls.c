@@ -142,8 +142,7 @@ TEST(test_a_stored_fleet_request_that_was_tampered_with_is_refused)
         "[]",
         "{\"version\":2}",
         "{\"version\":1,\"capacityType\":\"spot\",\"count\":1,\"overrides\":[]}",
-        "{\"version\":1,\"capacityType\":\"spot\",\"count\":1,\"overrides\":[[\"t\",\"m5.large\"]]"
-        "}",
+        "{\"version\":1,\"capacityType\":\"spot\",\"count\":1,\"overrides\":[[\"t\"]]}",
     };
     for (size_t i = 0; i < ARRAY_COUNT(texts); i++) {
         struct ec2_fleet_request request;
