@@ -1,10 +1,13 @@
 #include "planner/planner.h"
 
 #include "planner/check/check.h"
+#include "planner/consolidate/consolidate.h"
+#include "planner/consolidate/projection.h"
+#include "planner/consolidate/series.h"
+#include "planner/groups.h"
 #include "planner/outcome/alternatives.h"
 #include "planner/outcome/reasons.h"
 #include "planner/problem/min_values.h"
-#include "planner/provision.h"
 
 static void draft_provision(struct draft *draft, const struct provision *provision)
 {
@@ -16,7 +19,7 @@ static void draft_provision(struct draft *draft, const struct provision *provisi
             pod_moves(problem->cluster->pods.items[i]))
             LIST_PUSH(NULL, pods, (int32_t)i);
     }
-    draft_place(draft, problem, &provision->solution.packing, &pods, NONE);
+    draft_place(draft, problem, &provision->solution.packing, &pods);
     reasons_give(draft, &provision->solution.ledger, &pods);
     LIST_FREE(pods);
 }
@@ -31,6 +34,64 @@ static bool wants_alternatives(const struct plan_settings *settings, const struc
     return false;
 }
 
+static void list_alternatives(const struct draft *draft, const struct provision *provision,
+                              const struct plan_settings *settings, struct plan *plan)
+{
+    SCOPED(arena_release) struct arena scratch = {0};
+    struct projection before;
+    struct problem problem = provision->problem;
+
+    if (!wants_alternatives(settings, plan))
+        return;
+    if (plan->replacements.count > 0) {
+        projection_before(&scratch, draft, &before);
+        problem_compile(&scratch,
+                        &(struct problem_request){&before.cluster, &before.supply, settings,
+                                                  provision->relaxation, false},
+                        &problem);
+    }
+    alternatives_list(draft, &problem, settings->alternatives, plan);
+}
+
+static size_t pending_count(const struct problem *problem)
+{
+    size_t count = 0;
+
+    LIST_EACH(class, problem->classes)
+        count += class->pending.count;
+    return count;
+}
+
+static struct proof search(struct provision *provision, struct draft *draft, struct arena *arena,
+                           struct effort *effort)
+{
+    const struct plan_settings *settings = effort->settings;
+    const struct cluster *cluster = provision->problem.cluster;
+    const struct supply *supply = provision->problem.supply;
+    bool removes = settings->consolidate && consolidate_has_candidates(cluster, supply);
+    /* Even a plan of new nodes alone must be one that the next plan would leave as it is. */
+    bool settles =
+        settings->consolidate && effort->tick_limit > 0 && consolidate_must_settle(supply, 0);
+    double share = 1;
+
+    if (removes)
+        share =
+            0.8 * (double)pending_count(&provision->problem) / (double)MAX(cluster->pods.count, 1);
+    else if (settles)
+        share = 0.85;
+    struct effort placing = effort_portion(effort, share);
+    struct proof proof = optimise(provision, &placing, !removes && !settings->skip_bound);
+    effort->ticks += placing.ticks;
+    draft_init(draft, arena, &provision->problem);
+    draft_provision(draft, provision);
+
+    if (removes)
+        return consolidate(draft, effort, !settings->skip_bound);
+    if (settles && !proof.optimal && !effort_look(effort))
+        consolidate(draft, effort, false);
+    return proof;
+}
+
 bool planner_plan(struct arena *arena, const struct cluster *cluster, const struct supply *supply,
                   const struct plan_settings *settings, struct plan *plan, struct error *err)
 {
@@ -39,12 +100,17 @@ bool planner_plan(struct arena *arena, const struct cluster *cluster, const stru
     struct effort effort;
 
     effort_init(&effort, settings);
-    provision_begin(&provision, cluster, supply, &effort);
-    draft_init(&draft, arena, &provision.problem);
-    draft_provision(&draft, &provision);
+    struct effort first = effort_without_limit(settings);
+    provision_begin(&provision, cluster, supply, &first);
+    struct proof proof = search(&provision, &draft, arena, &effort);
+
     draft_write(&draft, plan);
-    if (wants_alternatives(settings, plan))
-        alternatives_list(&draft, &provision.problem, settings->alternatives, plan);
-    plan->work_done = (uint64_t)effort.ticks / TICKS_PER_WORK_UNIT;
+    series_write(&draft, plan);
+    list_alternatives(&draft, &provision, settings, plan);
+    plan->lower_bound_microusd_per_hour = proof.bound_microusd_per_hour;
+    plan->proven_optimal = proof.optimal;
+    plan->work_done = (uint64_t)(first.ticks + effort.ticks) / TICKS_PER_WORK_UNIT;
+    if (supply->balance_groups)
+        plan_balance_groups(arena, cluster, supply, plan);
     return plan_check(cluster, supply, plan, err);
 }

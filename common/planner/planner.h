@@ -10,6 +10,17 @@
 #include "base/error.h"
 #include "planner/plan.h"
 
+/* What a replacement has to repay, under every policy but `cheapest`. */
+struct disruption_price {
+    int64_t horizon_ms; /* within this time, it must save what the next two cost */
+    int64_t overlap_ms; /* for which old and new nodes both run */
+    int64_t
+        eviction_microusd;   /* of an ordinary pod; up to ten times as much for an important one */
+    double min_saving_share; /* on top of that, of the cost of the nodes removed */
+};
+
+extern const struct disruption_price default_disruption_price;
+
 struct plan_settings {
     /* The search ends at whichever limit comes first. With neither, it stops at the first plan. */
     int64_t (*clock_ms)(void); /* monotonic; NULL to go by work alone */
@@ -25,6 +36,7 @@ struct plan_settings {
     size_t alternatives;     /* the most to list for each new node */
 
     bool consolidate;
+    const struct disruption_price *disruption; /* NULL for the default */
     bool merge_equal_price;
     bool limit_moves;
     size_t max_moved_pods;   /* when limit_moves */

@@ -23,11 +23,9 @@ static bool open_domains_in_use(struct provision *provision)
 static void plan_once(struct provision *provision, const struct problem_request *request,
                       struct effort *effort)
 {
-    struct effort unhurried = {
-        .settings = effort->settings, .deadline_ms = INT64_MAX, .tick_limit = INT64_MAX};
 
     problem_compile(&provision->arena, request, &provision->problem);
-    guide_estimate(&provision->arena, &provision->problem, &unhurried, &provision->guide);
+    guide_estimate(&provision->arena, &provision->problem, effort, &provision->guide);
     provision->search = (struct search){
         .problem = &provision->problem,
         .guide = &provision->guide,

@@ -13,7 +13,8 @@ struct provision {
     struct solution solution;
 };
 
-/* Makes the first plan, relaxing the preferences of pods that find no place until they do. */
+/* Makes the first plan, relaxing the preferences of pods that find no place until they do.
+ * The effort is only counted, and must have no limit. */
 void provision_begin(struct provision *provision, const struct cluster *cluster,
                      const struct supply *supply, struct effort *effort);
 void provision_release(struct provision *provision);

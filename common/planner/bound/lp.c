@@ -1,7 +1,5 @@
 #include "planner/bound/lp.h"
 
-#include <string.h>
-
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wstrict-prototypes"
 #include <coin/Clp_C_Interface.h>
@@ -26,8 +24,8 @@ struct batch {
 struct lp {
     Clp_Simplex *model;
     struct batch batch;
-    int32_t row_count;
-    int32_t column_count;
+    LIST(double) row_floors, column_ceilings;
+    bool bounds_changed;
     size_t coefficient_count;
     bool columns_are_new;
 };
@@ -57,6 +55,8 @@ void lp_free(struct lp **lp)
         return;
     Clp_deleteModel((*lp)->model);
     batch_release(&(*lp)->batch);
+    LIST_FREE((*lp)->row_floors);
+    LIST_FREE((*lp)->column_ceilings);
     free(*lp);
     *lp = NULL;
 }
@@ -95,14 +95,16 @@ static void add_line(struct lp *lp, bool is_row, double lower, double upper, dou
 int32_t lp_add_row(struct lp *lp, double at_least)
 {
     add_line(lp, true, at_least, LP_UNBOUNDED, 0);
-    return lp->row_count++;
+    LIST_PUSH(NULL, lp->row_floors, at_least);
+    return (int32_t)lp->row_floors.count - 1;
 }
 
 int32_t lp_add_column(struct lp *lp, double cost, double at_most)
 {
     add_line(lp, false, 0, at_most, cost);
     lp->columns_are_new = true;
-    return lp->column_count++;
+    LIST_PUSH(NULL, lp->column_ceilings, at_most);
+    return (int32_t)lp->column_ceilings.count - 1;
 }
 
 void lp_put(struct lp *lp, int32_t other, double coefficient)
@@ -114,38 +116,42 @@ void lp_put(struct lp *lp, int32_t other, double coefficient)
     lp->coefficient_count++;
 }
 
+void lp_set_row_floor(struct lp *lp, int32_t row, double at_least)
+{
+    lp->row_floors.items[row] = at_least;
+    lp->bounds_changed = true;
+}
+
 void lp_forbid_column(struct lp *lp, int32_t column)
 {
-    size_t count = (size_t)lp->column_count;
-    double *upper = HEAP_NEW(double, count);
-
-    flush(lp);
-    memcpy(upper, Clp_getColUpper(lp->model), count * sizeof *upper);
-    upper[column] = 0;
-    Clp_chgColumnUpper(lp->model, upper);
-    free(upper);
+    lp->column_ceilings.items[column] = 0;
+    lp->bounds_changed = true;
 }
 
 bool lp_solve(struct lp *lp, struct effort *effort)
 {
-    size_t ticks_per_pivot = 1500 + (size_t)lp->row_count * 12 + lp->coefficient_count / 2;
+    size_t ticks_per_pivot = 1500 + lp->row_floors.count * 12 + lp->coefficient_count / 2;
     /* In slices of about 50 ms, so that a deadline is noticed. */
     int pivots = (int)MAX(50 * TICKS_PER_MS / (int64_t)ticks_per_pivot, 200);
 
     flush(lp);
-    if (lp->row_count == 0 || lp->coefficient_count == 0)
+    if (lp->coefficient_count == 0)
         return false;
+    if (lp->bounds_changed) {
+        Clp_chgRowLower(lp->model, lp->row_floors.items);
+        Clp_chgColumnUpper(lp->model, lp->column_ceilings.items);
+    }
     Clp_setMaximumIterations(lp->model, pivots);
     do {
-        /* New columns leave the basis feasible, and new rows leave its duals so. */
-        if (lp->columns_are_new)
+        /* New columns leave the basis feasible, and new rows or bounds leave its duals so. */
+        if (lp->columns_are_new && !lp->bounds_changed)
             Clp_primal(lp->model, 0);
         else
             Clp_dual(lp->model, 0);
         effort_spend(effort,
                      60000 + ticks_per_pivot * (size_t)(Clp_numberIterations(lp->model) + 25));
     } while (Clp_status(lp->model) == CLP_STOPPED_ON_ITERATIONS && !effort_is_spent(effort));
-    lp->columns_are_new = false;
+    lp->columns_are_new = lp->bounds_changed = false;
     return Clp_status(lp->model) == CLP_OPTIMAL;
 }
 

@@ -20,12 +20,13 @@ int32_t lp_add_row(struct lp *lp, double at_least);
 int32_t lp_add_column(struct lp *lp, double cost, double at_most);
 /* A coefficient of the row or column added last, against a column or row that exists. */
 void lp_put(struct lp *lp, int32_t other, double coefficient);
+void lp_set_row_floor(struct lp *lp, int32_t row, double at_least);
 void lp_forbid_column(struct lp *lp, int32_t column);
 
 /* Starts from the last basis. False if there is no optimum, or the effort ran out first. */
 MUST_USE bool lp_solve(struct lp *lp, struct effort *effort);
 
-/* Good until the program next changes. */
+/* Good until the next solve. */
 const double *lp_values(struct lp *lp);
 const double *lp_duals(struct lp *lp);
 double lp_objective(struct lp *lp);

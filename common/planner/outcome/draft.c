@@ -14,7 +14,7 @@ static struct draft_node *add_node(struct draft *draft, const struct host *host,
         .option = host->option,
         .charge = host->charge,
         .taken = resources_copy(draft->arena, &host->taken),
-        .step = NONE,
+
     };
     LIST_PUSH(draft->arena, draft->nodes, node);
     map_put(&draft->node_by_name, name, node);
@@ -102,7 +102,7 @@ static const struct host *take_turns(struct draft *draft, const struct problem *
 }
 
 void draft_place(struct draft *draft, const struct problem *problem, const struct packing *packing,
-                 struct indexes *pods, int32_t step)
+                 struct indexes *pods)
 {
     SCOPED(arena_release) struct arena scratch = {0};
     int32_t *first =
@@ -123,8 +123,7 @@ void draft_place(struct draft *draft, const struct problem *problem, const struc
         struct draft_node *node =
             host->node ? draft_node_of(draft, host)
                        : add_node(draft, take_turns(draft, problem, bin), fresh_name(draft));
-        node->added_by_step |= !host->node && step != NONE;
-        node->step = step;
+
         LIST_EACH(lot, bin->lots) {
             for (int32_t i = 0; i < lot->count; i++) {
                 int32_t at = first[lot->class] - 1;
@@ -159,6 +158,11 @@ static void write_pods(const struct draft *draft, struct plan *plan, bool stayin
 void draft_write(struct draft *draft, struct plan *plan)
 {
     *plan = (struct plan){0};
+    LIST_EACH(node, draft->nodes) {
+        if ((*node)->option)
+            map_remove(&draft->node_by_name, (*node)->name);
+    }
+    draft->names_given = 0;
     for (size_t i = 0; i < draft->cluster->nodes.count; i++)
         plan->current_price_microusd_per_hour +=
             draft->supply->appraisals[i].charge.price_microusd_per_hour;
@@ -167,6 +171,8 @@ void draft_write(struct draft *draft, struct plan *plan)
         if (node->removed)
             continue;
         node->position = plan->nodes.count;
+        if (node->option) /* some were planned and then dropped, so they are numbered again */
+            node->name = fresh_name(draft);
         plan->price_microusd_per_hour += node->charge->price_microusd_per_hour;
         LIST_PUSH(draft->arena, plan->nodes,
                   (struct plan_node){.name = node->name,

@@ -15,8 +15,9 @@ struct draft_node {
     const struct node_charge *charge;
     struct resources taken; /* by what is there already, and DaemonSets */
     bool removed;
-    int32_t step; /* the replacement that adds it, removes it or moves pods to it; or NONE */
-    bool added_by_step;
+    bool replaces; /* it is new for a replacement, and not for pending pods */
+    /* A union-find forest over the nodes that one replacement adds or removes; NULL in none. */
+    struct draft_node *step;
     size_t position; /* in plan.nodes, once written */
 };
 
@@ -40,10 +41,10 @@ void draft_release(struct draft *draft);
 
 struct draft_node *draft_node_of(const struct draft *draft, const struct host *host);
 
-/* Puts `pods` on the packing's bins by class, adding a node for each new bin and marking the nodes
- * that get pods with `step`. What is left in `pods` had no place. */
+/* Puts `pods` on the packing's bins by class, adding a node for each new bin.
+ * What is left in `pods` had no place. */
 void draft_place(struct draft *draft, const struct problem *problem, const struct packing *packing,
-                 struct indexes *pods, int32_t step);
+                 struct indexes *pods);
 
 /* Everything but the bound, the alternatives and the replacements. */
 void draft_write(struct draft *draft, struct plan *plan);

@@ -10,16 +10,15 @@ struct narrowing {
     const struct pod_class *class;
     int32_t class_index;
     struct funnel *funnel;
-    struct indexes left;        /* sources, on the heap */
+    struct indexes left;        /* sources */
     const struct host *example; /* one that the latest step removed */
 };
 
 typedef bool passes_fn(const struct narrowing *narrowing, const struct host *source,
                        const void *subject);
 
-/* A rule that removes nothing makes no step. True when this is the step that leaves nothing. */
-static bool narrow(struct narrowing *narrowing, const char *rule, passes_fn *passes,
-                   const void *subject)
+/* True when this is the step that leaves nothing. */
+static bool narrow(struct narrowing *narrowing, passes_fn *passes, const void *subject)
 {
     size_t before = narrowing->left.count, left = 0;
 
@@ -31,9 +30,7 @@ static bool narrow(struct narrowing *narrowing, const char *rule, passes_fn *pas
             narrowing->example = source;
     }
     narrowing->left.count = left;
-    if (left < before)
-        LIST_PUSH(narrowing->arena, narrowing->funnel->steps,
-                  (struct funnel_step){rule, before - left, left});
+
     return before > 0 && left == 0;
 }
 
@@ -132,8 +129,8 @@ static void narrow_by_requirements(struct narrowing *narrowing,
 {
     LIST_EACH(requirement, *requirements) {
         const char *rule = requirement_describe(narrowing->arena, requirement);
-        bool alone = narrowing->funnel->steps.count == 0;
-        if (narrow(narrowing, rule, meets_requirement, requirement))
+        bool alone = narrowing->left.count == narrowing->problem->supply->options.count;
+        if (narrow(narrowing, meets_requirement, requirement))
             DEAD_END(narrowing, "no pool offers a node with %s%s", rule,
                      alone ? "" : " that its other selectors accept");
     }
@@ -149,17 +146,17 @@ static void narrow_by_labels(struct narrowing *narrowing)
     if (affinity->count == 1)
         narrow_by_requirements(narrowing, &affinity->items[0]);
     const char *rule = describe_terms(narrowing->arena, affinity);
-    if (narrow(narrowing, rule, meets_terms, affinity))
+    if (narrow(narrowing, meets_terms, affinity))
         DEAD_END(narrowing, "no pool offers a node with %s", rule);
 
     for (size_t i = 0; pod->volumes && i < pod->volumes->topologies.count; i++) {
         const struct node_terms *terms = &pod->volumes->topologies.items[i];
         rule = arena_printf(narrowing->arena, "a volume that needs %s",
                             describe_terms(narrowing->arena, terms));
-        if (narrow(narrowing, rule, meets_terms, terms))
+        if (narrow(narrowing, meets_terms, terms))
             DEAD_END(narrowing, "has %s, which no pool offers it", rule);
     }
-    if (narrow(narrowing, "taints", has_flag, &tolerates)) {
+    if (narrow(narrowing, has_flag, &tolerates)) {
         const struct machine *machine = narrowing->example->option->machine;
         DEAD_END(narrowing, "does not tolerate the taint %s of pool %s",
                  taint_describe(
@@ -205,6 +202,14 @@ static void explain_size(struct narrowing *narrowing, int32_t d, const struct ho
                             ? arena_printf(arena, " with %s", strings_join(arena, needs, " and "))
                             : "";
 
+    const char *type = machine_limiting_type(machine, dimension->name);
+
+    if (machine->members.count > 1) {
+        DEAD_END(narrowing, "needs %s; group %s may deliver %s, with %s free for pods",
+                 describe_need(narrowing, d), machine->pool_name, type,
+                 resource_figure(arena, dimension->name, free));
+        return;
+    }
     if (whole == 0) {
         DEAD_END(narrowing, "needs %s; no allowed type%s has any", describe_need(narrowing, d),
                  among);
@@ -212,7 +217,7 @@ static void explain_size(struct narrowing *narrowing, int32_t d, const struct ho
     }
     DEAD_END(narrowing, "needs %s; the largest allowed type%s has %s (%s, with %s free for pods)",
              describe_need(narrowing, d), among, resource_figure(arena, dimension->name, whole),
-             machine->type_name, resource_figure(arena, dimension->name, free));
+             type, resource_figure(arena, dimension->name, free));
 }
 
 static void narrow_by_size(struct narrowing *narrowing)
@@ -227,9 +232,7 @@ static void narrow_by_size(struct narrowing *narrowing)
             size_t before = narrowing->left.count;
             if (hopeless && has_room(narrowing, largest, &d))
                 continue;
-            if (narrow(narrowing,
-                       arena_printf(narrowing->arena, "room for %s", describe_need(narrowing, d)),
-                       has_room, &d))
+            if (narrow(narrowing, has_room, &d))
                 explain_size(narrowing, d, largest, &needs);
             if (narrowing->left.count < before)
                 LIST_PUSH(narrowing->arena, needs, describe_need(narrowing, d));
@@ -242,28 +245,33 @@ static void narrow_by_the_rest(struct narrowing *narrowing)
     static const unsigned allowed = ADMISSION_ALLOWED, wanted = ADMISSION_WANTED;
     static const struct lots alone = {0};
 
-    if (narrow(narrowing, "flex, burstable and metal types only on request", is_asked_for, NULL)) {
-        DEAD_END(narrowing,
-                 "fits only flex, burstable or metal types such as %s, which neither it nor its "
-                 "pool asks for",
-                 narrowing->example->option->machine->type_name);
+    if (narrow(narrowing, is_asked_for, NULL)) {
+        if (narrowing->example->option->machine->group)
+            DEAD_END(narrowing, "its rules depend on a zone or type that group %s cannot promise",
+                     narrowing->example->option->machine->pool_name);
+        else
+            DEAD_END(
+                narrowing,
+                "fits only flex, burstable or metal types such as %s, which neither it nor its "
+                "pool asks for",
+                narrowing->example->option->machine->type_name);
     }
-    if (narrow(narrowing, "DaemonSets' ports and anti-affinity", suits_daemons, &alone)) {
+    if (narrow(narrowing, suits_daemons, &alone)) {
         const struct rule *rule = host_rules_obstacle(narrowing->problem, narrowing->example,
                                                       &alone, narrowing->class_index);
         DEAD_END(narrowing, "clashes with a DaemonSet on every node: %s",
                  rule_describe(narrowing->arena, rule));
     }
-    if (narrow(narrowing, "capacity in EC2", is_available, NULL)) {
+    if (narrow(narrowing, is_available, NULL)) {
         const struct launch_option *option = narrowing->example->option;
         DEAD_END(
             narrowing, "every offering that fits is out of capacity for now, such as %s %s in %s",
             option->capacity_type, option->machine->type_name, text_or(option->zone, "any zone"));
     }
-    if (narrow(narrowing, "room for the DaemonSets", has_flag, &allowed))
+    if (narrow(narrowing, has_flag, &allowed))
         DEAD_END(narrowing, "the DaemonSets alone overfill every allowed type, such as %s",
                  narrowing->example->option->machine->type_name);
-    if (narrow(narrowing, "preferences and minValues", has_flag, &wanted))
+    if (narrow(narrowing, has_flag, &wanted))
         DEAD_END(narrowing, "too few types fit it to meet the minValues of pool %s",
                  narrowing->example->option->machine->pool_name);
 }
@@ -278,9 +286,9 @@ void narrowing_trace(struct arena *arena, const struct problem *problem, int32_t
                                   .class_index = class,
                                   .funnel = funnel};
 
-    *funnel = (struct funnel){.option_count = supply->options.count};
+    *funnel = (struct funnel){0};
     for (size_t i = 0; i < supply->options.count; i++)
-        LIST_PUSH(NULL, narrowing.left, (int32_t)i);
+        LIST_PUSH(arena, narrowing.left, (int32_t)i);
     if (supply->options.count == 0)
         funnel->dead_end = "no pool offers any node";
     narrow_by_labels(&narrowing);
@@ -288,7 +296,5 @@ void narrowing_trace(struct arena *arena, const struct problem *problem, int32_t
     narrow_by_the_rest(&narrowing);
     if (funnel->dead_end && supply->notes.count > 0)
         DEAD_END(&narrowing, "%s; %s", funnel->dead_end, strings_join(arena, &supply->notes, "; "));
-    LIST_EACH(index, narrowing.left)
-        LIST_PUSH(arena, funnel->survivors, &supply->options.items[*index]);
-    LIST_FREE(narrowing.left);
+    funnel->survivors = narrowing.left;
 }

@@ -33,9 +33,8 @@ static const char *what_is_in_the_way(struct arena *arena, const struct ledger *
     const struct problem *problem = ledger->problem;
     const struct host *blocked = NULL, *capped = NULL;
 
-    LIST_EACH(option, funnel->survivors) {
-        const struct host *source =
-            &problem->sources.items[*option - problem->supply->options.items];
+    LIST_EACH(index, funnel->survivors) {
+        const struct host *source = &problem->sources.items[*index];
         if (ledger_obstacle(ledger, class, source->site, false))
             blocked = source;
         else if (!ledger_has_cap_room(ledger, source) && (!capped || source->cost < capped->cost))

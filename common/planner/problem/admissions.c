@@ -14,15 +14,13 @@ bool volumes_reach(const struct pod_volumes *volumes, const struct labels *label
     return true;
 }
 
-static bool takes_pods(const struct compiler *compiler, const struct host *source,
-                       const struct pod_shape *shape)
+static bool takes_pods(const struct host *source, const struct pod_shape *shape)
 {
     if (source->option) {
         return !source->option->barred &&
                (!source->option->machine->opt_in || supply_pod_opts_in(shape, source->option));
     }
-    return source->node->state == NODE_READY ||
-           (source->node->state == NODE_BOOTING && !compiler->request->pods_may_move);
+    return source->node->state == NODE_READY || source->node->state == NODE_BOOTING;
 }
 
 static uint8_t judge(const struct compiler *compiler, const struct variant *variant,
@@ -35,9 +33,12 @@ static uint8_t judge(const struct compiler *compiler, const struct variant *vari
         flags |= ADMISSION_SELECTS;
     if (!taints_first_untolerated(source_taints(source), &shape->tolerations, false))
         flags |= ADMISSION_TOLERATES;
-    if (flags == (ADMISSION_SELECTS | ADMISSION_TOLERATES) && takes_pods(compiler, source, shape) &&
+    if (flags == (ADMISSION_SELECTS | ADMISSION_TOLERATES) && takes_pods(source, shape) &&
         volumes_reach(variant->example->volumes, source_labels(source)))
         flags |= ADMISSION_ALLOWED | ADMISSION_WANTED;
+    if (source->node && source->node->state == NODE_BOOTING && compiler->request->pods_may_move)
+        flags &=
+            ~(unsigned)ADMISSION_WANTED; /* nothing is evicted for a node that may never join */
     return (uint8_t)flags;
 }
 
@@ -114,7 +115,8 @@ static struct admission *add_admission(struct compiler *compiler, const struct v
     LIST_EACH(source, problem->sources)
         admission->of_source[source->source] = judge(compiler, variant, source);
     apply_preferences(problem, admission, variant);
-    LIST_PUSH(&compiler->scratch, compiler->admissions, admission);
+    admission->index = (int32_t)problem->admissions.count;
+    LIST_PUSH(compiler->arena, problem->admissions, admission);
     return admission;
 }
 

@@ -34,7 +34,7 @@ struct compiler {
     LIST(struct variant *) variants; /* the DaemonSets' come first */
     struct variant **variant_of_pod; /* NULL for pods left out */
     int32_t *source_of_pod;          /* NONE for pending pods */
-    LIST(struct admission *) admissions;
+
     LIST(struct rule_origin) origins; /* for each rule */
 };
 

@@ -95,8 +95,8 @@ static struct candidates wanted_options(struct compiler *compiler, size_t words)
         uint64_t *takes = ARENA_NEW(&compiler->scratch, uint64_t, words);
         uint64_t size = 0;
         bool any = false;
-        for (size_t a = 0; a < compiler->admissions.count; a++) {
-            bool takes_these = compiler->admissions.items[a]->of_source[i] & ADMISSION_WANTED;
+        for (size_t a = 0; a < problem->admissions.count; a++) {
+            bool takes_these = problem->admissions.items[a]->of_source[i] & ADMISSION_WANTED;
             takes[a / 64] |= (uint64_t)takes_these << (a % 64);
             any |= takes_these;
         }
@@ -184,7 +184,7 @@ static void lay_out(struct compiler *compiler)
     struct problem *problem = compiler->problem;
     size_t row = kernel_padded((size_t)problem->offering_count);
 
-    LIST_EACH(each, compiler->admissions) {
+    LIST_EACH(each, problem->admissions) {
         struct admission *admission = *each;
         admission->of_host = ARENA_NEW(compiler->arena, uint8_t, problem->hosts.count);
         for (size_t i = 0; i < problem->hosts.count; i++)
@@ -204,7 +204,7 @@ static void lay_out(struct compiler *compiler)
 void compile_hosts(struct compiler *compiler)
 {
     struct problem *problem = compiler->problem;
-    size_t words = (compiler->admissions.count + 63) / 64;
+    size_t words = (problem->admissions.count + 63) / 64;
     struct candidates kept = {0};
     struct candidates nodes = {0};
 

@@ -92,7 +92,7 @@ void compile_min_values(struct compiler *compiler)
         const struct host *source = &problem->sources.items[i];
         if (!machine_has_min_values(source->option->machine))
             continue;
-        LIST_EACH(admission, compiler->admissions) {
+        LIST_EACH(admission, problem->admissions) {
             uint8_t *flags = &(*admission)->of_source[i];
             if ((*flags & ADMISSION_WANTED) &&
                 !has_enough_substitutes(problem, *admission, source)) {

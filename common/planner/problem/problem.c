@@ -28,6 +28,15 @@ void lots_add(struct arena *arena, struct lots *lots, const struct problem *prob
     LIST_PUSH(arena, *lots, (struct lot){class, count, problem->classes.items[class].rule_mask});
 }
 
+int32_t lots_count_of(const struct lots *lots, int32_t class)
+{
+    LIST_EACH(lot, *lots) {
+        if (lot->class == class)
+            return lot->count;
+    }
+    return 0;
+}
+
 int32_t lots_total(const struct lots *lots)
 {
     int32_t total = 0;

@@ -99,6 +99,7 @@ enum admission_flag {
 
 /* Which nodes take the pods that share one set of selectors, tolerations and volume zones. */
 struct admission {
+    int32_t index;
     uint8_t *of_source; /* admission_flag bits */
     uint8_t *of_host;
 };
@@ -130,6 +131,7 @@ struct host {
     const struct node_charge *charge;
     const struct launch_option *option; /* or: */
     const struct node *node;
+    const struct node_appraisal *appraisal; /* of the node */
     struct lots residents;  /* DaemonSets and pods that are there, if they have links */
     struct resources taken; /* by all of those */
 
@@ -150,6 +152,7 @@ struct problem {
     struct dimension dimensions[DIMENSIONS_MAX];
     LIST(struct pod_class) classes;
     LIST(struct rule) rules;
+    LIST(struct admission *) admissions;
     int32_t site_count;
     int32_t counter_count;
     int32_t tier_count;
@@ -232,6 +235,7 @@ const struct cell *class_cell(const struct pod_class *class, int32_t site);
 /* Adds to the class's lot, which it makes or drops as needed. */
 void lots_add(struct arena *arena, struct lots *lots, const struct problem *problem, int32_t class,
               int32_t count);
+int32_t lots_count_of(const struct lots *lots, int32_t class);
 int32_t lots_total(const struct lots *lots);
 /* On the heap. */
 struct lots lots_copy(const struct lots *lots);

@@ -130,8 +130,8 @@ static void measure_options(struct compiler *compiler, bool *missing)
             measure_room(problem, source, &nothing);
             overfilled = daemons_overfill(source);
         }
-        for (size_t a = 0; overfilled && a < compiler->admissions.count; a++)
-            compiler->admissions.items[a]->of_source[s] &= ADMISSION_SELECTS | ADMISSION_TOLERATES;
+        for (size_t a = 0; overfilled && a < problem->admissions.count; a++)
+            problem->admissions.items[a]->of_source[s] &= ADMISSION_SELECTS | ADMISSION_TOLERATES;
     }
 }
 

@@ -213,6 +213,8 @@ static bool can_bind(const struct draft *draft, const struct variant_list *membe
 
     if (!any_to_place(&draft->carriers) && !(rule_binds_newcomers(rule) && any_to_place(members)))
         return false;
+    if (rule->kind == RULE_TOGETHER && rule->preferred && members->count == 0)
+        return false;
     /* These also need the node to have the key. */
     if (rule->kind == RULE_TOGETHER || (rule->kind == RULE_SPREAD && !rule->on_host))
         return true;

@@ -46,6 +46,7 @@ static void add_sources(struct compiler *compiler, struct map *by_name)
         }
         sources->items[sources->count] = (struct host){
             .node = node,
+            .appraisal = appraisal,
             .charge = &appraisal->charge,
             .removable = compiler->request->pods_may_move && appraisal->priced && !node->pinned &&
                          node->state != NODE_BOOTING,

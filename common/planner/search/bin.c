@@ -55,12 +55,17 @@ int64_t bin_cost(const struct problem *problem, const struct bin *bin)
     return host->cost * (INT64_C(1) << (ranks * LIGHTER_POOL_SHIFT));
 }
 
-double bin_value(const struct search *search, const struct bin *bin)
+double lots_value(const struct search *search, const struct lots *lots)
 {
     double value = 0;
-    LIST_EACH(lot, bin->lots)
+    LIST_EACH(lot, *lots)
         value += (double)search->guide->class_value[lot->class] * lot->count;
     return value;
+}
+
+double bin_value(const struct search *search, const struct bin *bin)
+{
+    return lots_value(search, &bin->lots);
 }
 
 double room_value(const struct search *search, const struct amounts *room)

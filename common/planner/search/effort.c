@@ -17,6 +17,24 @@ void effort_init(struct effort *effort, const struct plan_settings *settings)
         effort->tick_limit = endless_ticks;
 }
 
+struct effort effort_without_limit(const struct plan_settings *settings)
+{
+    return (struct effort){
+        .settings = settings, .deadline_ms = INT64_MAX, .tick_limit = endless_ticks};
+}
+
+struct effort effort_portion(const struct effort *effort, double share)
+{
+    struct effort portion =
+        effort_fork(effort, (int64_t)((double)(effort->tick_limit - effort->ticks) * share));
+
+    if (effort->deadline_ms != INT64_MAX)
+        portion.deadline_ms -=
+            (int64_t)((double)MAX(effort->deadline_ms - effort->settings->clock_ms(), 0) *
+                      (1 - share));
+    return portion;
+}
+
 struct effort effort_fork(const struct effort *effort, int64_t ticks)
 {
     struct effort share = *effort;

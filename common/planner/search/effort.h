@@ -23,6 +23,11 @@ struct effort {
 
 void effort_init(struct effort *effort, const struct plan_settings *settings);
 
+/* For what has to be finished, however little time there is. */
+struct effort effort_without_limit(const struct plan_settings *settings);
+/* A part of what is left, of both the time and the work. */
+struct effort effort_portion(const struct effort *effort, double share);
+
 /* A share of the budget, with at most `ticks` to spend. effort_rejoin charges what it used. */
 struct effort effort_fork(const struct effort *effort, int64_t ticks);
 void effort_rejoin(struct effort *effort, const struct effort *share);

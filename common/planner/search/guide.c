@@ -161,6 +161,16 @@ static double worth(const struct estimator *estimator, const struct blend *blend
     return value;
 }
 
+/* Such a pod cannot be the first on a node. */
+static bool needs_a_leader(const struct problem *problem, const struct pod_class *class)
+{
+    LIST_EACH(link, class->host_links) {
+        if (problem->rules.items[link->rule].kind == RULE_TOGETHER && !link->matches)
+            return true;
+    }
+    return false;
+}
+
 static void apply_prices(struct estimator *estimator, const struct blend *blend)
 {
     const struct problem *problem = estimator->problem;
@@ -181,8 +191,10 @@ static void apply_prices(struct estimator *estimator, const struct blend *blend)
                        blend->node_price * pow(MIN(pressure, 1), 4) / limit;
         guide->class_value[*index] = (float)MAX(value, 1);
         guide->class_hardness[*index] =
-            (float)(value * (1 + pressure) +
-                    (node_count > 2 ? node_value * pressure * pressure : 0));
+            needs_a_leader(problem, class)
+                ? 0
+                : (float)(value * (1 + pressure) +
+                          (node_count > 2 ? node_value * pressure * pressure : 0));
     }
     for (int32_t i = 0; i < problem->offering_count; i++) {
         const struct host *host = &problem->hosts.items[i];

@@ -30,6 +30,16 @@ void packing_release(struct packing *packing)
     LIST_FREE(packing->refused);
 }
 
+void packing_merge(struct packing *packing, struct packing *part)
+{
+    LIST_EACH(bin, part->bins)
+        LIST_PUSH(NULL, packing->bins, *bin);
+    LIST_EACH(lot, part->refused)
+        LIST_PUSH(NULL, packing->refused, *lot);
+    part->bins.count = 0;
+    packing_release(part);
+}
+
 int64_t packing_cost(const struct problem *problem, const struct packing *packing)
 {
     int64_t cost = 0;
@@ -63,6 +73,26 @@ void tickets_add(const struct problem *problem, struct tickets *tickets, int32_t
         }
     }
     LIST_PUSH(NULL, *tickets, (struct ticket){class, cell, count});
+}
+
+static int compare_tickets(const void *left, const void *right)
+{
+    const struct ticket *a = left, *b = right;
+    return a->class != b->class ? COMPARE(a->class, b->class) : COMPARE(a->site, b->site);
+}
+
+void tickets_merge(struct tickets *tickets)
+{
+    size_t kept = 0;
+
+    LIST_SORT(*tickets, compare_tickets);
+    LIST_EACH(ticket, *tickets) {
+        if (kept > 0 && compare_tickets(&tickets->items[kept - 1], ticket) == 0)
+            tickets->items[kept - 1].count += ticket->count;
+        else
+            tickets->items[kept++] = *ticket;
+    }
+    tickets->count = kept;
 }
 
 void packing_unload(struct search *search, struct packing *packing, size_t index)

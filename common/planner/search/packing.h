@@ -66,6 +66,7 @@ void bin_release(struct bin *bin);
 struct amounts bin_load(const struct problem *problem, const struct bin *bin);
 /* Its host's cost, many times over if only a heavier pool's limit excuses its pool. */
 int64_t bin_cost(const struct problem *problem, const struct bin *bin);
+double lots_value(const struct search *search, const struct lots *lots);
 double bin_value(const struct search *search, const struct bin *bin);
 double room_value(const struct search *search, const struct amounts *room);
 
@@ -87,6 +88,8 @@ bool bin_choose_cheapest(struct search *search, struct bin *bin);
 void packing_init(struct packing *packing, const struct problem *problem);
 struct packing packing_copy(const struct packing *packing);
 void packing_release(struct packing *packing);
+/* Moves the bins and refusals of `part` into `packing`, and releases it. */
+void packing_merge(struct packing *packing, struct packing *part);
 int64_t packing_cost(const struct problem *problem, const struct packing *packing);
 
 /* Adds a new node, and enters it. The packing takes over the bin's lots. */
@@ -99,6 +102,9 @@ MUST_USE bool packing_close(struct search *search, struct packing *packing, size
 
 void tickets_add(const struct problem *problem, struct tickets *tickets, int32_t class,
                  int32_t site, int32_t count);
+
+/* Sorts them, and leaves one for each class and cell. */
+void tickets_merge(struct tickets *tickets);
 
 /* Negative when `a` places more pods of the highest priority where they differ; 0 when alike. */
 int packing_compare_refusals(const struct problem *problem, const struct packing *a,

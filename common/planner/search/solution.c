@@ -33,6 +33,22 @@ void solution_complete(struct search *search, struct packing *packing, struct co
     one_by_one_place(search, packing, false);
 }
 
+bool solution_complete_part(struct search *search, struct packing *part,
+                            struct construct_style style)
+{
+    ticketing_issue(search, part);
+    construct(search, part, style);
+    ticketing_withdraw(search, part);
+    one_by_one_place(search, part, false);
+    LIST_EACH(lot, part->refused) {
+        if (search->problem->classes.items[lot->class].follows ||
+            search->problem->classes.items[lot->class].rooted ||
+            ledger_broken_rule(search->ledger, lot->class, false))
+            return false;
+    }
+    return true;
+}
+
 bool solution_keep_better(struct search *search, struct solution *best, struct solution *other)
 {
     bool better = packing_is_better(search->problem, &other->packing, &best->packing);

@@ -16,6 +16,11 @@ void solution_release(struct solution *solution);
 void solution_complete(struct search *search, struct packing *packing,
                        struct construct_style style);
 
+/* The same for a few bins of a packing, whose pods' rules may count on pods elsewhere. False when
+ * the outcome breaks one. */
+MUST_USE bool solution_complete_part(struct search *search, struct packing *part,
+                                     struct construct_style style);
+
 /* Keeps the better of the two in `best` and releases the other. Points search->ledger at it. */
 bool solution_keep_better(struct search *search, struct solution *best, struct solution *other);
 

@@ -1,0 +1,231 @@
+/* Passes over the cluster, each on the outcome of the last.
+ *
+ * Where disruption has a price, every pass is the same one: its seed and work are fixed, and it
+ * sees only the state of the cluster. The search ends when that pass finds nothing, so planning
+ * again on the outcome begins with a pass that finds nothing. Under `cheapest` any saving counts,
+ * so passes differ, and their scopes widen until the budget is spent or the plan is proved optimal.
+ */
+#include "planner/consolidate/consolidate.h"
+
+#include <math.h>
+
+#include "planner/bound/prover.h"
+#include "planner/consolidate/pass.h"
+#include "planner/consolidate/series.h"
+#include "planner/search/guide.h"
+#include "planner/search/parallel.h"
+
+enum {
+    SCOPE_SIZE = 10,
+    WIDEST_SCOPE = 80,
+    SETTLING_TICKS_PER_NODE = 400 * 1000,
+    SETTLING_POLISH_TICKS_PER_NODE = 4 * TICKS_PER_MS,
+    MOST_TICKS_PER_NODE = 12 * TICKS_PER_MS,
+    FRUITLESS_PASSES = 12,
+    PROOF_PERCENT = 12,
+};
+
+struct consolidation {
+    struct draft *draft;
+    struct effort *effort;
+    struct arena arena;
+    struct problem problem; /* of the cluster as given, for the prover */
+    struct prover prover;
+    bool proves;
+};
+
+bool consolidate_has_candidates(const struct cluster *cluster, const struct supply *supply)
+{
+    for (size_t i = 0; i < cluster->nodes.count; i++) {
+        const struct node *node = cluster->nodes.items[i];
+        if (supply->appraisals[i].priced && !node->pinned &&
+            (node->state == NODE_READY || node->state == NODE_UNAVAILABLE))
+            return true;
+    }
+    return false;
+}
+
+bool consolidate_must_settle(const struct supply *supply, size_t node_count)
+{
+    for (size_t i = 0; i < node_count; i++) {
+        if (supply->appraisals[i].priced && !supply->appraisals[i].any_saving)
+            return true;
+    }
+    LIST_EACH(option, supply->options) {
+        if (!option->machine->any_saving)
+            return true;
+    }
+    return false;
+}
+
+static int64_t price_of(const struct draft *draft, size_t *node_count)
+{
+    int64_t price = 0;
+
+    *node_count = 0;
+    LIST_EACH(node, draft->nodes) {
+        price += (*node)->removed ? 0 : (*node)->charge->price_microusd_per_hour;
+        *node_count += !(*node)->removed;
+    }
+    return price;
+}
+
+static void prove(struct consolidation *self, int64_t ticks)
+{
+    struct effort share = effort_fork(self->effort, ticks);
+    size_t node_count;
+
+    if (!self->proves)
+        return;
+    self->prover.known = (double)price_of(self->draft, &node_count) * COST_PER_MICROUSD;
+    prover_work(&self->prover, &share);
+    effort_rejoin(self->effort, &share);
+}
+
+static void begin_proof(struct consolidation *self)
+{
+    const struct draft *draft = self->draft;
+    const struct problem *problem = &self->problem;
+    struct effort unhurried = effort_without_limit(self->effort->settings);
+    struct guide guide;
+
+    problem_compile(&self->arena,
+                    &(struct problem_request){draft->cluster, draft->supply, self->effort->settings,
+                                              NULL, true},
+                    &self->problem);
+    int32_t *counts = ARENA_NEW(&self->arena, int32_t, problem->classes.count);
+    LIST_EACH(host, problem->hosts) {
+        for (size_t i = 0; host->removable && i < host->evictees.count; i++)
+            counts[host->evictees.items[i].class] += host->evictees.items[i].count;
+    }
+    for (size_t i = 0; i < problem->classes.count; i++) {
+        LIST_EACH(pod, problem->classes.items[i].pending)
+            counts[i] += draft->place[*pod] != NULL;
+    }
+    guide_estimate(&self->arena, problem, &unhurried, &guide);
+    prover_init(&self->prover, problem, counts, false, guide.class_value, self->effort);
+    self->proves = true;
+}
+
+static bool has_enough(struct consolidation *self)
+{
+    size_t most = self->effort->settings->max_replacements;
+    return effort_look(self->effort) || effort_is_spent(self->effort) ||
+           (most > 0 && series_count(self->draft) >= most);
+}
+
+static bool may_merge(const struct consolidation *self)
+{
+    for (size_t i = 0; i < self->draft->cluster->nodes.count; i++) {
+        if (self->draft->supply->appraisals[i].merge_equal_price)
+            return true;
+    }
+    return self->effort->settings->merge_equal_price;
+}
+
+static struct pass_plan settling_pass(void)
+{
+    return (struct pass_plan){.scope_size = SCOPE_SIZE,
+                              .lane_count = 1,
+                              .ticks_per_node = SETTLING_TICKS_PER_NODE,
+                              .polish_ticks_per_node = SETTLING_POLISH_TICKS_PER_NODE};
+}
+
+static bool merge_nodes(struct consolidation *self)
+{
+    struct pass_plan plan = settling_pass();
+
+    plan.tolls.merging = true;
+    return may_merge(self) && pass_run(self->draft, self->effort, &plan);
+}
+
+/* When only so many pods may move, the moves that save most go first: a price on each move starts
+ * at half of what a pod costs, and falls. */
+static void ration_moves(struct consolidation *self)
+{
+    const struct draft *draft = self->draft;
+    struct pass_plan plan = settling_pass();
+    size_t node_count;
+    double pod_cost = (double)price_of(draft, &node_count) * COST_PER_MICROUSD /
+                      (double)MAX(draft->cluster->pods.count, 1);
+
+    for (int step = 0; step < 7 && !has_enough(self); step++) {
+        plan.tolls.cost_per_move = (int64_t)(pod_cost * 0.5 * pow(0.65, step));
+        pass_run(self->draft, self->effort, &plan);
+    }
+}
+
+static void settle(struct consolidation *self)
+{
+    const struct pass_plan plan = settling_pass();
+
+    while (!has_enough(self) && (pass_run(self->draft, self->effort, &plan) || merge_nodes(self)))
+        continue;
+}
+
+static void take_every_saving(struct consolidation *self)
+{
+    const struct plan_settings *settings = self->effort->settings;
+    struct random random = {settings->seed};
+    struct pass_plan plan = {.scope_size = SCOPE_SIZE,
+                             .lane_count = (size_t)MIN(MAX(settings->threads, 1), THREADS_MAX),
+                             .keeps_steps_apart = true};
+    int64_t budget =
+        effort_ticks_left(self->effort) / (settings->work_limit ? (int64_t)plan.lane_count : 1);
+
+    for (int pass = 0, fruitless = 0; fruitless < FRUITLESS_PASSES && !has_enough(self); pass++) {
+        size_t node_count;
+        price_of(self->draft, &node_count);
+        plan.seed = random_next(&random);
+        plan.ticks_per_node = MIN(budget / (int64_t)MAX(node_count, 1) / 30, MOST_TICKS_PER_NODE);
+        plan.polish_ticks_per_node = plan.ticks_per_node * 3;
+        plan.scope_size = MIN((size_t)SCOPE_SIZE << (pass % 8 / 2), WIDEST_SCOPE);
+        fruitless = pass_run(self->draft, self->effort, &plan) ? 0 : fruitless + 1;
+        prove(self, SETTLING_TICKS_PER_NODE);
+        if (self->proves && prover_has_proved(&self->prover))
+            break;
+    }
+    while (!has_enough(self) && merge_nodes(self))
+        continue;
+}
+
+/* With no budget: one pass that constructs, and does not search. */
+static void take_first_savings(struct consolidation *self)
+{
+    struct effort unhurried = effort_without_limit(self->effort->settings);
+    struct pass_plan plan = {.scope_size = SCOPE_SIZE, .lane_count = 1};
+
+    pass_run(self->draft, &unhurried, &plan);
+    plan.tolls.merging = true;
+    if (may_merge(self))
+        pass_run(self->draft, &unhurried, &plan);
+    effort_rejoin(self->effort, &unhurried);
+}
+
+struct proof consolidate(struct draft *draft, struct effort *effort, bool with_bound)
+{
+    struct consolidation self = {.draft = draft, .effort = effort};
+    struct proof proof = {0};
+
+    if (with_bound)
+        begin_proof(&self);
+    prove(&self, effort_ticks_left(effort) / 100 * PROOF_PERCENT);
+    if (effort->tick_limit == 0) {
+        take_first_savings(&self);
+    } else {
+        if (effort->settings->limit_moves)
+            ration_moves(&self);
+        if (consolidate_must_settle(draft->supply, draft->cluster->nodes.count))
+            settle(&self);
+        else
+            take_every_saving(&self);
+    }
+    prove(&self, effort_ticks_left(effort) / 100 * PROOF_PERCENT);
+    if (with_bound) {
+        proof =
+            (struct proof){prover_bound_microusd(&self.prover), prover_has_proved(&self.prover)};
+        prover_release(&self.prover);
+    }
+    arena_release(&self.arena);
+    return proof;
+}

@@ -1,0 +1,304 @@
+#include "planner/consolidate/pass.h"
+
+#include "model/names.h"
+#include "planner/consolidate/projection.h"
+#include "planner/consolidate/scope.h"
+#include "planner/consolidate/series.h"
+#include "planner/search/guide.h"
+
+enum {
+    LENDERS_FOR_ONE_NODE = 48,
+};
+
+/* Merging replacements makes a larger step to take at once, so it must gain this share of its cost.
+ */
+static const double least_gain_to_merge = 0.004;
+
+enum sweep {
+    SWEEP_BY_SITE,
+    SWEEP_BY_POOL,
+    SWEEP_AT_RANDOM,
+    SWEEP_SINGLY,
+};
+
+struct candidate {
+    int32_t host;
+    uint64_t group;
+    double waste; /* as a share of its cost; for a lender, the value of its room */
+    struct draft_node *step;
+};
+
+struct candidates {
+    LIST_OF(struct candidate);
+};
+
+struct pass {
+    struct arena arena;
+    struct draft *draft;
+    const struct pass_plan *plan;
+    const struct plan_settings *settings;
+    struct projection projection;
+    struct problem problem;
+    struct guide guide;
+    struct ledger ledger;
+    struct search search;
+    bool *touched;             /* for each host */
+    bool *removable;           /* for each host; the problem's own flags hold for one scope */
+    struct candidates lenders; /* the roomiest first */
+    size_t moves_left;
+    bool changed;
+    bool finished;
+};
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+
+    if (a->group != b->group)
+        return COMPARE(a->group, b->group);
+    return a->waste != b->waste ? COMPARE(b->waste, a->waste) : COMPARE(a->host, b->host);
+}
+
+/* What could at best be gained on a node: its cost, less what its pods are worth at the best
+ * prices. */
+static double waste_of(const struct pass *pass, const struct host *host)
+{
+    return (double)host->cost - 0.98 * lots_value(&pass->search, &host->evictees);
+}
+
+static void list_lenders(struct pass *pass)
+{
+    const struct problem *problem = &pass->problem;
+
+    for (int32_t i = problem->offering_count; i < (int32_t)problem->hosts.count; i++) {
+        const struct host *host = &problem->hosts.items[i];
+        int32_t takes = 0;
+        for (size_t tried = 0; tried < MIN(problem->classes.count, 64); tried++) {
+            const struct pod_class *class =
+                &problem->classes
+                     .items[tried * problem->classes.count / MIN(problem->classes.count, 64)];
+            takes += class->demand > 0 && class_wants(class, i) &&
+                     amounts_fit(problem, &class->size, &host->room);
+        }
+        if (takes > 0)
+            LIST_PUSH(&pass->arena, pass->lenders,
+                      (struct candidate){.host = i,
+                                         .waste = room_value(&pass->search, &host->room) * takes});
+    }
+    LIST_SORT(pass->lenders, compare_candidates);
+}
+
+static struct candidate candidate_for(struct pass *pass, int32_t index, enum sweep sweep)
+{
+    const struct host *host = &pass->problem.hosts.items[index];
+    struct candidate candidate = {.host = index,
+                                  .waste = waste_of(pass, host) / (double)MAX(host->cost, 1)};
+
+    if (pass->plan->keeps_steps_apart)
+        candidate.step = series_step_of(draft_node_of(pass->draft, host));
+    if (sweep == SWEEP_SINGLY)
+        return candidate;
+    candidate.group = hash_text(sweep == SWEEP_BY_SITE ? (uint64_t)host->site : 0,
+                                labels_get(&host->node->labels, LABEL_NODE_POOL));
+    if (sweep == SWEEP_AT_RANDOM)
+        candidate = (struct candidate){
+            .host = index, .waste = random_unit(&pass->search.random), .step = candidate.step};
+    if (host->node->must_go || host->staying.count == 0)
+        candidate.group = 0; /* these come first */
+    return candidate;
+}
+
+/* In the order of the sweep. The nodes of a replacement follow the first of them. */
+static struct candidates line_up(struct pass *pass, enum sweep sweep)
+{
+    SCOPED(map_release) struct map first_of_step = {0};
+    struct candidates line = {0};
+
+    for (int32_t i = pass->problem.offering_count; i < (int32_t)pass->problem.hosts.count; i++) {
+        if (pass->removable[i] && !pass->touched[i])
+            LIST_PUSH(&pass->arena, line, candidate_for(pass, i, sweep));
+    }
+    LIST_EACH(candidate, line) {
+        const struct candidate *first =
+            candidate->step ? map_get(&first_of_step, candidate->step->name) : NULL;
+        if (first)
+            *candidate =
+                (struct candidate){candidate->host, first->group, first->waste, first->step};
+        else if (candidate->step)
+            map_put(&first_of_step, candidate->step->name, candidate);
+    }
+    LIST_SORT(line, compare_candidates);
+    return line;
+}
+
+/* The pods that would move for the first time. */
+static size_t moves_from(const struct pass *pass, const struct host *host)
+{
+    size_t moves = 0;
+
+    LIST_EACH(pod, host->staying)
+        moves += pass->draft->home[*pod] == pass->draft->place[*pod];
+    return moves;
+}
+
+static bool is_merge(const struct pass *pass, const struct indexes *removed,
+                     const struct packing *outcome)
+{
+    int64_t nodes = (int64_t)removed->count, price = 0;
+
+    LIST_EACH(host, *removed)
+        price += pass->problem.hosts.items[*host].charge->price_microusd_per_hour;
+    LIST_EACH(bin, outcome->bins) {
+        const struct host *host = bin_host(&pass->problem, bin);
+        nodes -= host->option != NULL;
+        price -= host->option ? host->charge->price_microusd_per_hour : 0;
+    }
+    return nodes > 0 && price >= 0;
+}
+
+static void accept(struct pass *pass, const struct indexes *removed, const struct solution *outcome)
+{
+    size_t most = pass->settings->max_replacements;
+
+    LIST_EACH(host, *removed) {
+        pass->touched[*host] = true;
+        pass->moves_left -= moves_from(pass, &pass->problem.hosts.items[*host]);
+    }
+    LIST_EACH(bin, outcome->packing.bins)
+        pass->touched[bin->host] |= bin->lots.count > 0;
+    LIST_EACH(entry, outcome->ledger.journal)
+        ledger_enter(&pass->ledger, *entry);
+    series_apply(pass->draft, &pass->problem, removed, &outcome->packing);
+    pass->changed = true;
+    pass->finished = most > 0 && series_count(pass->draft) >= most;
+}
+
+static void solve(struct pass *pass, const struct scope *scope)
+{
+    SCOPED(solution_release) struct solution outcome;
+
+    if (!scope_solve(&pass->search, scope, &outcome))
+        return;
+    struct indexes removed = scope_removed(scope, &outcome.packing);
+    if (!pass->plan->tolls.merging || is_merge(pass, &removed, &outcome.packing))
+        accept(pass, &removed, &outcome);
+    LIST_FREE(removed);
+}
+
+/* Lenders are nodes outside the scope; for a group, only those that no scope would ever hold. */
+static double add_lenders(struct pass *pass, struct scope *scope, bool singly)
+{
+    size_t most = singly ? LENDERS_FOR_ONE_NODE : scope->hosts.count;
+    double room = 0;
+
+    for (size_t i = 0; i < pass->lenders.count && most > 0; i++) {
+        int32_t host = pass->lenders.items[i].host;
+        if (pass->touched[host] || (singly ? host == scope->hosts.items[0] : pass->removable[host]))
+            continue;
+        pass->problem.hosts.items[host].removable = false;
+        LIST_PUSH(NULL, scope->hosts, host);
+        room += room_value(&pass->search, &pass->problem.hosts.items[host].room);
+        most--;
+    }
+    return room;
+}
+
+static void try_scope(struct pass *pass, const struct candidate *members, size_t count, bool singly)
+{
+    const struct pass_plan *plan = pass->plan;
+    struct scope scope = {.lane_count = singly ? 1 : plan->lane_count};
+    size_t moves_left = pass->moves_left, steps = 0;
+    double waste = 0, cost = 0;
+
+    for (const struct candidate *member = members; member < members + count; member++) {
+        struct host *host = &pass->problem.hosts.items[member->host];
+        host->removable = moves_from(pass, host) <= moves_left;
+        moves_left -= host->removable ? moves_from(pass, host) : 0;
+        waste += host->removable ? waste_of(pass, host) : 0;
+        cost +=
+            host->removable ? (double)host->charge->cost_microusd_per_hour * COST_PER_MICROUSD : 0;
+        steps += member->step && (member == members || member->step != member[-1].step);
+        LIST_PUSH(NULL, scope.hosts, member->host);
+        if (plan->keeps_steps_apart && draft_node_of(pass->draft, host)->option)
+            LIST_PUSH(NULL, scope.planned, member->host);
+    }
+    scope.ticks = singly ? 0 : plan->ticks_per_node * (int64_t)count;
+    scope.polish_ticks = plan->polish_ticks_per_node * (int64_t)count / (singly ? 4 : 1);
+    scope.least_gain =
+        steps > 1 || (singly && steps > 0) ? (int64_t)(cost * least_gain_to_merge) : 0;
+    waste += add_lenders(pass, &scope, singly);
+    if (cost > 0 && waste > (double)scope.least_gain)
+        solve(pass, &scope);
+    LIST_FREE(scope.hosts);
+    LIST_FREE(scope.planned);
+}
+
+/* The end of the scope that begins at `from`. A group is cut into equal parts, and a step is not
+ * cut. */
+static size_t end_of_scope(const struct pass *pass, const struct candidates *line, size_t from)
+{
+    size_t end = from;
+
+    while (end < line->count && line->items[end].group == line->items[from].group)
+        end++;
+    size_t parts = (end - from + pass->plan->scope_size - 1) / pass->plan->scope_size;
+    size_t to = from + (end - from + parts - 1) / parts;
+    while (to < end && line->items[to].step && line->items[to].step == line->items[to - 1].step)
+        to++;
+    return to;
+}
+
+static void run_sweep(struct pass *pass, enum sweep sweep)
+{
+    struct candidates line = line_up(pass, sweep);
+    bool singly = sweep == SWEEP_SINGLY;
+
+    for (size_t from = 0, to;
+         from < line.count && !pass->finished && !effort_is_spent(pass->search.effort); from = to) {
+        to = singly ? from + 1 : end_of_scope(pass, &line, from);
+        if (!pass->touched[line.items[from].host])
+            try_scope(pass, &line.items[from], to - from, singly);
+    }
+}
+
+static void open_pass(struct pass *pass, struct effort *effort)
+{
+    struct problem *problem = &pass->problem;
+    struct effort unhurried = effort_without_limit(effort->settings);
+
+    projection_after(&pass->arena, pass->draft, &pass->projection);
+    problem_compile(&pass->arena,
+                    &(struct problem_request){&pass->projection.cluster, &pass->projection.supply,
+                                              pass->settings, NULL, true},
+                    problem);
+    problem_close_other_domains(problem);
+    tolls_levy(problem, pass->settings, pass->plan->tolls);
+    guide_estimate(&pass->arena, problem, &unhurried, &pass->guide);
+    ledger_init(&pass->ledger, problem);
+    pass->search = (struct search){problem,       &pass->guide, kernels_fastest(),
+                                   &pass->ledger, effort,       {pass->plan->seed}};
+    pass->touched = ARENA_NEW(&pass->arena, bool, problem->hosts.count);
+    pass->removable = ARENA_NEW(&pass->arena, bool, problem->hosts.count);
+    for (size_t i = 0; i < problem->hosts.count; i++)
+        pass->removable[i] = problem->hosts.items[i].removable;
+    pass->moves_left = pass->settings->limit_moves
+                           ? pass->settings->max_moved_pods - series_pods_moved(pass->draft)
+                           : SIZE_MAX;
+    list_lenders(pass);
+    effort_spend(effort, (size_t)unhurried.ticks + problem->cluster->pods.count * 1000 +
+                             problem->sources.count * 500);
+}
+
+bool pass_run(struct draft *draft, struct effort *effort, const struct pass_plan *plan)
+{
+    struct pass pass = {.draft = draft, .plan = plan, .settings = effort->settings};
+
+    open_pass(&pass, effort);
+    for (enum sweep sweep = SWEEP_BY_SITE; sweep <= SWEEP_SINGLY; sweep++) {
+        if (sweep != SWEEP_BY_SITE || pass.problem.site_count > 1)
+            run_sweep(&pass, sweep);
+    }
+    ledger_release(&pass.ledger);
+    arena_release(&pass.arena);
+    return pass.changed;
+}

@@ -1,0 +1,25 @@
+/* pass.h - one look at the whole cluster, a scope at a time.
+ *
+ * Three sweeps deal the nodes into scopes, the most wasteful first: within a pool and site, within
+ * a pool, and at random. A fourth tries each node alone, against the free room of the whole
+ * cluster. A node that a replacement has touched is left alone until the next pass.
+ */
+#pragma once
+
+#include "planner/consolidate/toll.h"
+#include "planner/outcome/draft.h"
+
+struct pass_plan {
+    uint64_t seed;
+    size_t scope_size; /* in nodes */
+    size_t lane_count;
+    int64_t ticks_per_node;
+    int64_t polish_ticks_per_node;
+    struct tolls tolls;
+    /* Keep each replacement's nodes in one scope, and merge replacements only for a real gain. A
+     * pass that does not depends on nothing but the state of the cluster. */
+    bool keeps_steps_apart;
+};
+
+/* True if it changed the draft. */
+bool pass_run(struct draft *draft, struct effort *effort, const struct pass_plan *plan);
