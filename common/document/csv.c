@@ -211,18 +211,3 @@ bool csv_whole_number(const char *cell, int64_t *value)
     *value = (int64_t)number;
     return true;
 }
-
-void csv_append_cell(struct buffer *out, const char *cell)
-{
-    if (!strpbrk(cell, ",\"\r\n")) {
-        buffer_append_text(out, cell);
-        return;
-    }
-    buffer_append_char(out, '"');
-    for (; *cell; cell++) {
-        if (*cell == '"')
-            buffer_append_char(out, '"');
-        buffer_append_char(out, *cell);
-    }
-    buffer_append_char(out, '"');
-}

@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/error.h"
 #include "base/list.h"
 
@@ -39,6 +38,3 @@ MUST_USE bool csv_number(const char *cell, double *value);
 /* Takes "8" and "8.0", but not "1,000" or "1.000", which mean different things in different places.
  */
 MUST_USE bool csv_whole_number(const char *cell, int64_t *value);
-
-/* Quotes the cell if it needs that. */
-void csv_append_cell(struct buffer *out, const char *cell);

@@ -126,19 +126,41 @@ static const char **text_of(const struct catalog_files *files, const struct tabl
     return (const char **)((const char *)files + table->text_offset);
 }
 
+/* Names become the values of labels. */
+static bool is_name_character(char character)
+{
+    return (character >= 'a' && character <= 'z') || (character >= '0' && character <= '9') ||
+           character == '.' || character == '-' || character == '_';
+}
+
+static bool is_name(const char *text)
+{
+    while (is_name_character(*text))
+        text++;
+    return *text == '\0';
+}
+
+/* In lower case, with a dash for each space or, when `thorough`, for all that no name may hold. */
+static const char *fold_name(struct arena *arena, const char *text, bool thorough)
+{
+    if (is_name(text))
+        return text;
+    char *folded = arena_strdup(arena, text);
+    for (char *at = folded; *at; at++) {
+        *at = (char)tolower((unsigned char)*at);
+        if (*at == ' ' || (thorough && !is_name_character(*at)))
+            *at = '-';
+    }
+    return folded;
+}
+
 static bool read_name(struct arena *arena, const struct column *column, const char *cell,
                       const char **name, struct error *err)
 {
-    *name = cell;
-    for (const char *at = cell; *at; at++) {
-        if (!isupper((unsigned char)*at) && *at != ' ')
-            continue;
-        char *folded = arena_strdup(arena, cell);
-        for (char *to = folded; *to; to++)
-            *to = (char)(*to == ' ' ? '-' : tolower((unsigned char)*to));
-        *name = folded;
-        break;
-    }
+    *name = fold_name(arena, cell, false);
+    if (*name != cell && !is_name(*name))
+        return error_set(err, ERROR_INVALID, "\"%s\" is not a name of letters, digits, . - and _",
+                         cell);
     if (column->choices[0] && !text_equal(*name, column->choices[0]) &&
         !text_equal(*name, column->choices[1]))
         return error_set(err, ERROR_INVALID, "\"%s\" is neither %s nor %s", cell,
@@ -243,8 +265,20 @@ static bool read_rows(struct arena *arena, const struct table *table, const char
 }
 
 /* catalog_finish passes over what a file must not hold, so look at what it left out. */
-static bool check_all_kept(const struct catalog *catalog, const struct rows *given,
-                           struct error *err)
+static bool check_types(const struct catalog *catalog, const struct rows *given, struct error *err)
+{
+    const struct instance_type *types = given->items;
+    for (size_t i = 0; catalog->types.count < given->count && i < given->count; i++) {
+        const struct instance_type *kept = catalog_find_type(catalog, types[i].name);
+        if (kept->vcpus != types[i].vcpus || kept->memory_mib != types[i].memory_mib)
+            return error_set(err, ERROR_INVALID, "%s: %s has two different sizes",
+                             tables[TYPES].file, kept->name);
+    }
+    return true;
+}
+
+static bool check_offerings(const struct catalog *catalog, const struct rows *given,
+                            struct error *err)
 {
     const struct offering *offerings = given->items;
     for (size_t i = 0; catalog->offerings.count < given->count && i < given->count; i++) {
@@ -280,10 +314,11 @@ bool catalog_parse(struct arena *arena, const struct catalog_files *files, struc
     ADOPT(catalog->offerings, rows[OFFERINGS]);
     ADOPT(catalog->zones, rows[ZONES]);
     ADOPT(catalog->reservations, rows[RESERVATIONS]);
-    rows[OFFERINGS].items = arena_copy(&scratch, rows[OFFERINGS].items,
-                                       rows[OFFERINGS].count * sizeof(struct offering));
+    for (size_t i = TYPES; i <= OFFERINGS; i++)
+        rows[i].items = arena_copy(&scratch, rows[i].items, rows[i].count * tables[i].row_size);
     catalog_finish(arena, catalog);
-    return check_all_kept(catalog, &rows[OFFERINGS], err);
+    return check_types(catalog, &rows[TYPES], err) &&
+           check_offerings(catalog, &rows[OFFERINGS], err);
 }
 
 bool catalog_read_folder(struct arena *arena, const char *folder, struct catalog *catalog,
@@ -324,7 +359,7 @@ static void format_cell(struct arena *arena, const struct column *column, const 
                         struct buffer *out)
 {
     if (column->kind == CELL_NAME) {
-        csv_append_cell(out, text_or(*(const char *const *)field, ""));
+        buffer_append_text(out, fold_name(arena, text_or(*(const char *const *)field, ""), true));
         return;
     }
     if (column->kind == CELL_BOOLEAN) {

@@ -1,5 +1,6 @@
 #include "model/sample/sample.h"
 
+#include "base/buffer.h"
 #include "document/csv.h"
 
 /* instance-types.csv, with three more columns: spot, price_per_hour and the letters of zones. */

@@ -81,11 +81,11 @@ static void size_machine(const struct group_offer *offer)
     struct machine *machine = offer->machine;
 
     LIST_SORT(machine->members, compare_size);
+    machine->type = machine->members.items[0].type;
+    machine->type_name = machine->type->name;
     LIST_EACH(member, machine->members) {
         struct node_size size = size_member(offer, member);
         if (member == machine->members.items) {
-            machine->type = member->type;
-            machine->type_name = member->type->name;
             machine->capacity = resources_copy(arena, &member->capacity);
             machine->allocatable = resources_copy(arena, &member->allocatable);
             machine->attachment_limits = size.attachment_limits;

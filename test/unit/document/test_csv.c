@@ -30,15 +30,11 @@ TEST(test_a_table_reads_the_same_however_it_was_saved)
         assert_string_equal(read_all(&arena, forms[i]), "a/1/b/2");
 }
 
-TEST(test_a_written_cell_reads_back_whatever_it_holds)
+TEST(test_a_quoted_cell_may_hold_separators_quotes_and_line_breaks)
 {
     SCOPED(arena_release) struct arena arena = {0};
-    SCOPED(buffer_release) struct buffer text = {0};
-
-    buffer_append_text(&text, "name,unit_price\n");
-    csv_append_cell(&text, "a,\"b\"\nc");
-    buffer_append_text(&text, ",\"\"\n");
-    assert_string_equal(read_all(&arena, text.data), "a,\"b\"\nc/");
+    assert_string_equal(read_all(&arena, "name,unit_price\n\"a,\"\"b\"\"\nc\",\"\"\n"),
+                        "a,\"b\"\nc/");
 }
 
 TEST(test_a_broken_table_is_refused_with_its_line)
@@ -70,7 +66,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_table_reads_the_same_however_it_was_saved),
-        cmocka_unit_test(test_a_written_cell_reads_back_whatever_it_holds),
+        cmocka_unit_test(test_a_quoted_cell_may_hold_separators_quotes_and_line_breaks),
         cmocka_unit_test(test_a_broken_table_is_refused_with_its_line),
         cmocka_unit_test(test_numbers_take_either_decimal_mark_but_no_thousands_separator),
     };

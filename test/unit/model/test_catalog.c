@@ -41,7 +41,7 @@ static void compare_with_reference(struct arena *arena, const struct csv *row,
                                    const struct instance_type *type)
 {
     static const char *const not_in_catalog[] = {
-        LABEL_OS, LABEL_INSTANCE_ENCRYPTION, "aws.amazon.com/neuroncore", "vpc.amazonaws.com/efa",
+        LABEL_OS, (LABEL_INSTANCE_ENCRYPTION), "aws.amazon.com/neuroncore", "vpc.amazonaws.com/efa",
         "vpc.amazonaws.com/pod-eni"};
     const struct strings skipped = {(const char **)not_in_catalog, ARRAY_COUNT(not_in_catalog), 0};
     struct node_size size = node_size_estimate(arena, type, NULL, NULL, 0);
@@ -171,6 +171,10 @@ TEST(test_a_bad_catalog_is_refused_by_file_line_and_column)
                     "two different prices");
     assert_contains(refusal(&arena, M5, OFFERINGS "c5.large,us-west-2a,spot,1\n"),
                     "none of its instance types");
+    assert_contains(refusal(&arena, M5 "m5.large,4,8192,amd64,3,10\n", M5_SPOT),
+                    "two different sizes");
+    assert_contains(refusal(&arena, M5, OFFERINGS "m5.large,<b>us-west-2a</b>,spot,1\n"),
+                    "zone: \"<b>us-west-2a</b>\" is not a name");
     assert_contains(refusal(&arena, M5, OFFERINGS), "offerings.csv: there are no rows");
 }
 
