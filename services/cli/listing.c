@@ -31,7 +31,7 @@ bool listing_key(struct arena *arena, const char *name, const char **key, struct
 {
     static const char *const prefixes[] = {
         "",
-        DOMAIN_KARPENTER_AWS "instance-",
+        (DOMAIN_KARPENTER_AWS "instance-"),
         DOMAIN_KARPENTER_AWS,
         DOMAIN_KARPENTER,
         DOMAIN_STOWAGE,

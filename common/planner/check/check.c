@@ -11,7 +11,7 @@ static const struct node_charge *charge_of(const struct outcome *outcome,
         return &node->option->charge;
     /* Plans keep the cluster's order as a rule, so the search goes on from the last hit. */
     while (outcome->cluster->nodes.items[*cursor] != node->existing)
-        *cursor = (*cursor + 1) % outcome->cluster->nodes.count;
+        *cursor = *cursor + 1 < outcome->cluster->nodes.count ? *cursor + 1 : 0;
     return &outcome->supply->appraisals[*cursor].charge;
 }
 

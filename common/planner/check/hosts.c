@@ -109,15 +109,15 @@ static bool check_option(const struct host *host, struct error *err)
 static bool check_arrivals(struct arena *arena, const struct host *host, struct usage *usage,
                            struct error *err)
 {
-    const struct pod_shape *admitted = NULL;
+    const struct pod *admitted = NULL;
     measure(arena, host, usage);
     LIST_EACH(resident, host->residents) {
         const struct pod *pod = resident->pod;
         if (!resident->arriving)
             continue;
-        if (pod->shape != admitted && !check_admission(arena, host, pod, err))
+        if ((!admitted || pod->shape != admitted->shape) && !check_admission(arena, host, pod, err))
             return false;
-        admitted = pod->shape;
+        admitted = pod;
         if (!check_ports(host, usage, pod, err))
             return false;
         if (pod->volumes &&

@@ -79,11 +79,11 @@ static bool add_host(struct settling *settling, const struct plan_node *planned,
     struct origin *origin = map_get(&settling->origins, planned->name);
 
     *host = (struct host){.name = planned->name, .planned = planned};
-    if (!planned->existing == !planned->option)
+    if (planned->existing ? planned->option != NULL : !planned->option)
         return FAULT(err, "node %s: it must be either new or existing", host->name);
     if (map_put(&settling->names, host->name, host) || (planned->option && origin))
         return FAULT(err, "node %s: the name is used twice", host->name);
-    if (planned->existing)
+    if (!planned->option)
         return adopt_node(host, origin, err);
     host->labels.below = &planned->option->labels;
     labels_set(outcome->arena, &host->labels, LABEL_HOSTNAME, host->name);
@@ -197,7 +197,8 @@ static struct presence *presence_of(struct settling *settling, const struct pod_
     struct address_slot *slot = slot_of(&settling->populations, shape);
     if (!slot->address) {
         *slot = (struct address_slot){shape, outcome->populations.count};
-        LIST_PUSH(outcome->arena, outcome->populations, (struct population){.shape = shape});
+        LIST_PUSH(outcome->arena, outcome->populations,
+                  (struct population){slot->number, .shape = shape});
     }
     struct population *population = &outcome->populations.items[slot->number];
     if (population->presences.count == 0 || LIST_LAST(population->presences).host != host)

@@ -33,6 +33,7 @@ struct presence {
 };
 
 struct population {
+    size_t index; /* in outcome.populations */
     const struct pod_shape *shape;
     LIST(struct presence) presences;
 };

@@ -93,27 +93,26 @@ static void enter_rules_of(struct rulebook *book, const struct population *carri
 {
     LIST_EACH(term, carrier->shape->affinity)
         if (term->weight == 0)
-            enter(book, carrier, (struct rule){.term = term});
+            enter(book, carrier, (struct rule){term->topology_key, .term = term});
     LIST_EACH(term, carrier->shape->anti_affinity)
         if (term->weight == 0)
-            enter(book, carrier, (struct rule){.term = term, .anti = true});
+            enter(book, carrier, (struct rule){term->topology_key, .term = term, .anti = true});
     LIST_EACH(spread, carrier->shape->spreads)
         if (spread->required)
-            enter(book, carrier, (struct rule){.spread = spread});
+            enter(book, carrier, (struct rule){spread->topology_key, .spread = spread});
 }
 
 struct topology *rule_tally(struct census *census, const struct rule *rule,
                             bool (*counts)(void *context, uint32_t host), void *context)
 {
-    struct topology *topology =
-        census_topology(census, rule->term ? rule->term->topology_key : rule->spread->topology_key);
+    struct topology *topology = census_topology(census, rule->topology_key);
 
     LIST_EACH(match, rule->matches)
         LIST_EACH(presence, (*match)->presences)
             if (!counts || counts(context, presence->host))
                 census_count_match(census, topology, presence);
     LIST_EACH(carrier, rule->carriers) {
-        bool matches = rule->is_match[*carrier - census->outcome->populations.items];
+        bool matches = rule->is_match[(*carrier)->index];
         LIST_EACH(presence, (*carrier)->presences)
             if (!counts || counts(context, presence->host))
                 census_count_carrier(census, topology, presence, matches);
@@ -186,18 +185,16 @@ static struct populations select_by_term(struct census *census, const struct aff
     return census_select(census, &term->selector, &term->namespaces, &term->namespace_selector);
 }
 
-static void mark(const struct outcome *outcome, const struct populations *populations, bool *marks,
-                 bool value)
+static void mark(const struct populations *populations, bool *marks, bool value)
 {
     LIST_EACH(population, *populations)
-        marks[*population - outcome->populations.items] = value;
+        marks[(*population)->index] = value;
 }
 
 /* As in kube-scheduler, a pod counts for one required affinity term only if it matches them all. */
 static struct populations select_by_affinity(struct census *census, const struct rule *rule,
                                              bool *marks)
 {
-    const struct outcome *outcome = census->outcome;
     struct populations common = select_by_term(census, rule->term);
 
     LIST_EACH(term, rule->carriers.items[0]->shape->affinity) {
@@ -205,12 +202,12 @@ static struct populations select_by_affinity(struct census *census, const struct
             continue;
         struct populations others = select_by_term(census, term);
         size_t kept = 0;
-        mark(outcome, &others, marks, true);
+        mark(&others, marks, true);
         LIST_EACH(population, common)
-            if (marks[*population - outcome->populations.items])
+            if (marks[(*population)->index])
                 common.items[kept++] = *population;
         common.count = kept;
-        mark(outcome, &others, marks, false);
+        mark(&others, marks, false);
     }
     return common;
 }
@@ -240,13 +237,13 @@ bool outcome_check_topology(const struct outcome *outcome, struct error *err)
         struct rule *rule = entry->value;
         rule->matches = find_matches(&census, rule, is_match);
         rule->is_match = is_match;
-        mark(outcome, &rule->matches, is_match, true);
+        mark(&rule->matches, is_match, true);
         bool holds = rule->spread ? rule_check_spread(&census, &book.viewpoints, rule, err)
                      : rule->anti ? check_anti_affinity(&census, rule, err)
                                   : check_affinity(&census, rule, err);
         if (!holds)
             return false;
-        mark(outcome, &rule->matches, is_match, false);
+        mark(&rule->matches, is_match, false);
     }
     return true;
 }

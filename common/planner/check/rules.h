@@ -6,6 +6,7 @@
 #include "planner/check/census.h"
 
 struct rule {
+    const char *topology_key;
     const struct affinity_term *term; /* of affinity or anti-affinity */
     bool anti;
     const struct spread *spread; /* when there is no term */
