@@ -50,8 +50,6 @@
 #define MARK_BUDGET_CLOSED "stowage.dev/budget-closed"
 /* On a pool whose nodes keep failing: until when it launches nothing. It is not Ready meanwhile. */
 #define MARK_PAUSED_UNTIL "stowage.dev/paused-until"
-/* On a pool, by its user: "standard" or "unlimited", for its burstable nodes. */
-#define MARK_CREDIT_MODE "stowage.dev/cpu-credits"
 /* On a pool, by its user: the time zone of its budgets' schedules. */
 #define MARK_TIME_ZONE "stowage.dev/budget-time-zone"
 

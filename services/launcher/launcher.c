@@ -15,6 +15,7 @@
 #include "launcher/claim/steering.h"
 #include "launcher/cluster/fixed_pools.h"
 #include "launcher/cluster/garbage.h"
+#include "launcher/cluster/overlays.h"
 #include "launcher/cluster/pools.h"
 #include "launcher/cluster/reports.h"
 #include "launcher/disruption/drift.h"
@@ -241,6 +242,7 @@ static void sweep_as_leader(struct launcher *self, struct turn *turn)
     if (self->settings->repair)
         repair_nodes(self, &censuses, turn);
     drain_doomed_strays(self, turn);
+    overlays_reconcile(self, turn);
     reports_bad_objects(self, turn);
 }
 

@@ -36,6 +36,7 @@ struct launcher {
     int64_t scheduler_busy_unix_ms; /* when it last tried or bound a steered pod */
     int64_t stop_by_ms;
     uint64_t revision; /* of the view, when its changes were last noted */
+    uint64_t overlays_judged;
     const char *role;
     bool fresh;
     bool resigning;

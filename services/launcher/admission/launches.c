@@ -21,8 +21,7 @@ struct launches launches_begin(struct launcher *self, const struct plan_proposal
     return (struct launches){.launcher = self,
                              .proposal = proposal,
                              .turn = turn,
-                             .limits = limits_measure(self, turn->arena),
-                             .leeway_microusd_per_hour = -1};
+                             .limits = limits_measure(self, turn->arena)};
 }
 
 static const struct plan_offer *offer_at(const struct launches *self,
@@ -105,14 +104,10 @@ static int64_t widest_price(const struct launches *self, const struct plan_launc
 {
     const struct plan_offer *planned = offer_at(self, launch, 0);
     const int64_t on_demand = launch->on_demand_price_microusd_per_hour;
-    const int64_t price = planned->price_microusd_per_hour;
-    const int64_t widest = text_equal(planned->capacity_type, CAPACITY_SPOT) && on_demand > 0
-                               ? on_demand
-                               : MAX(offer_price_ceiling(self->launcher, planned), 2 * price);
 
-    return self->leeway_microusd_per_hour < 0 || widest - price <= self->leeway_microusd_per_hour
-               ? widest
-               : price + self->leeway_microusd_per_hour;
+    if (text_equal(planned->capacity_type, CAPACITY_SPOT) && on_demand > 0)
+        return on_demand;
+    return MAX(offer_price_ceiling(self->launcher, planned), 2 * planned->price_microusd_per_hour);
 }
 
 static int compare_prices(const void *left, const void *right)

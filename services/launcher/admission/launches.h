@@ -18,8 +18,6 @@ struct launches {
     struct turn *turn;
     struct limits *limits;
     LIST(struct accepted_launch) accepted;
-    /* How much dearer than planned each node may be; negative for no bound but the margin. */
-    int64_t leeway_microusd_per_hour;
     bool only_planned_offers; /* give EC2 no choice, as the limits may have no room for one */
 };
 

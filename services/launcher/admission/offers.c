@@ -32,8 +32,9 @@ static int compare_costs(const void *left, const void *right)
 
 /* What the pool would offer pending pods, if it were the only one. */
 static struct supply supply_of(struct launcher *self, const struct node_pool *pool,
-                               struct arena *arena)
+                               struct turn *turn)
 {
+    struct arena *arena = turn->arena;
     const struct view_object *node_class =
         view_find(self->view, KUBE_NODE_CLASS, pool->node_class_name);
     struct node_pool *open = arena_copy(arena, pool, sizeof *pool);
@@ -49,6 +50,8 @@ static struct supply supply_of(struct launcher *self, const struct node_pool *po
     inputs.catalog = market_catalog(self->market);
     inputs.bars = market_bars(self->market, arena);
     inputs.live = true;
+    inputs.now_unix_ms = turn->now.unix_ms;
+    inputs.cluster_name = turn->self->cluster;
     supply_build(arena, &inputs, &supply);
     return supply;
 }
@@ -84,7 +87,7 @@ bool offers_pick(struct launcher *self, const struct node_pool *pool,
 
     if (!market_catalog(self->market))
         return error_set(err, ERROR_RETRY, "the catalog has yet to come");
-    const struct supply supply = supply_of(self, pool, arena);
+    const struct supply supply = supply_of(self, pool, turn);
 
     LIST_EACH(option, supply.options) {
         if (holds(option, requests))

@@ -223,10 +223,6 @@ const char *wave_admit(struct launcher *self, const struct plan_proposal *propos
         return refusal;
     if (steering_is_on(self, turn) && replacement_moves_pods(&wave.replacement))
         fence_later_steps(&wave, proposal);
-    /* Whichever types EC2 picks, at least half of the saving is left. */
-    if (!text_equal(wave.replacement.reason, REASON_DRIFTED) && wave.replacement.added.count > 0)
-        wave.launches.leeway_microusd_per_hour = MAX(wave.replacement.saving_microusd_per_hour, 0) /
-                                                 2 / (int64_t)wave.replacement.added.count;
     launches_create(&wave.launches, replacement_format(turn->arena, &wave.replacement));
     replacement_begin(self, &wave.replacement, &wave.holds, turn);
     announce(&wave);

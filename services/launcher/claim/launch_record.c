@@ -177,27 +177,35 @@ const char *launch_token_new(struct turn *turn, const char *claim_name)
 
 /* Only what every offer shares, so that few launch templates serve many claims. Registration adds
  * the rest, before any pod may come. */
-static bool is_boot_label(const char *key)
+static bool is_boot_label(const struct launch_record *record, const char *key)
 {
+    LIST_EACH(offer, record->offers) {
+        DOC_EACH(change, offer->labels) {
+            if (text_equal(change->key, key))
+                return false;
+        }
+    }
     return !label_is_well_known(key) || text_equal(key, LABEL_NODE_POOL) ||
            text_equal(key, LABEL_NODE_CLASS) || text_equal(key, LABEL_CAPACITY_TYPE);
 }
 
-static struct launch_order order_for(struct launcher *self, const struct claim_record *claim,
-                                     const char *capacity_type, struct arena *arena)
+static struct launch_order order_for(const struct claim_record *claim,
+                                     const struct launch_record *record, struct arena *arena)
 {
     const struct labels *labels = &claim->meta.labels;
     struct launch_order order = {
         .class_name = claim->node_class_name,
         .pool_name = text_or(labels_get(labels, LABEL_NODE_POOL), ""),
-        .capacity_type = capacity_type,
+        .capacity_type = record->offers.items->capacity_type,
+        .credit_mode = labels_get(labels, LABEL_CPU_CREDITS),
         .dedicated = text_equal(labels_get(labels, LABEL_INSTANCE_TENANCY), "dedicated"),
     };
 
-    order.credit_mode =
-        object_annotation(view_find(self->view, KUBE_NODE_POOL, order.pool_name), MARK_CREDIT_MODE);
+    LIST_EACH(offer, record->offers)
+        order.credit_mode =
+            text_or(order.credit_mode, doc_text(doc_get(offer->labels, LABEL_CPU_CREDITS)));
     LIST_EACH(label, *labels) {
-        if (is_boot_label(label->key))
+        if (is_boot_label(record, label->key))
             labels_set(arena, &order.labels, label->key, label->value);
     }
     LIST_EACH(taint, claim->taints)
@@ -216,6 +224,8 @@ static void add_choice(struct launcher *self, const struct claim_record *claim,
     const struct launch_choice choice = {
         .type = launcher_instance_type(self, offer->instance_type),
         .zone = offer->zone,
+        .priority =
+            text_equal(offer->capacity_type, CAPACITY_SPOT) ? 0 : (int64_t)order->choices.count + 1,
         .max_pods = resource_list_get(offer->capacity, RESOURCE_PODS),
         .efa_count = wants_efa ? resource_list_get(offer->capacity, RESOURCE_EFA) : 0,
         .reservation_id = own_reservation ? own_reservation
@@ -236,7 +246,7 @@ enum launch_readiness launch_record_prepare(struct launcher *self, const struct 
 
     if (!read_claim(arena, claim, &read, err))
         return LAUNCH_FAILED;
-    struct launch_order order = order_for(self, &read, record->offers.items->capacity_type, arena);
+    struct launch_order order = order_for(&read, record, arena);
     const struct plan_offer_list asked = launch_record_asked(record);
     LIST_EACH(offer, asked)
         add_choice(self, &read, offer, &order, arena);
@@ -247,6 +257,10 @@ enum launch_readiness launch_record_prepare(struct launcher *self, const struct 
         node_classes_prepare(self->classes, &order, arena, &request, turn, err);
     if (readiness != LAUNCH_READY)
         return readiness;
+    /* The cheapest at list price may not be the best: the plan knows of commitments and overlays.
+     */
+    if (text_equal(request.capacity_type, CAPACITY_ON_DEMAND))
+        request.strategy = "prioritized";
     request.client_token = launch_token_new(turn, read.meta.name);
     labels_set(arena, &request.tags, TAG_NODE_CLAIM, read.meta.name);
     record->request = ec2_fleet_request_encode(arena, &request);

@@ -10,7 +10,6 @@
 #include "model/read/read.h"
 #include "view/offer.h"
 
-#define CONDITION_VALIDATED "ValidationSucceeded"
 #define CONDITION_CLASS_READY "NodeClassReady"
 #define CONDITION_BUDGETS_VALID "BudgetsValid"
 

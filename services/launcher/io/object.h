@@ -4,6 +4,7 @@
 #include "view/view.h"
 
 #define CONDITION_READY "Ready"
+#define CONDITION_VALIDATED "ValidationSucceeded"
 #define CONDITION_LAUNCHED "Launched"
 #define CONDITION_REGISTERED "Registered"
 #define CONDITION_INITIALIZED "Initialized"

@@ -143,6 +143,21 @@ WORLD_TEST(test_pool_without_its_class_is_not_ready)
                         "NodeClassNotFound");
 }
 
+WORLD_TEST(test_of_two_overlays_that_clash_one_is_shown_as_not_applied)
+{
+    world_put(world,
+              "{kind: NodeOverlay, metadata: {name: a}, spec: {requirements: [], price: '1'}}");
+    world_put(world,
+              "{kind: NodeOverlay, metadata: {name: b}, spec: {requirements: [], price: '2'}}");
+    world_start(world);
+
+    const struct doc *first = apiserver_get(&world->kubernetes, KUBE_NODE_OVERLAY, "a");
+    assert_string_equal(doc_text_at(object_condition(first, "ValidationSucceeded"), "reason"),
+                        "Conflict");
+    assert_true(object_condition_is(apiserver_get(&world->kubernetes, KUBE_NODE_OVERLAY, "b"),
+                                    "Ready", "True"));
+}
+
 WORLD_TEST(test_launcher_stands_still_while_karpenter_holds_the_lease)
 {
     world_put(world,
@@ -216,6 +231,7 @@ int main(void)
         TEST_IN_WORLD(test_malformed_launch_stops_no_other),
         TEST_IN_WORLD(test_pool_with_a_misspelt_capacity_type_is_not_ready_and_says_why),
         TEST_IN_WORLD(test_pool_without_its_class_is_not_ready),
+        TEST_IN_WORLD(test_of_two_overlays_that_clash_one_is_shown_as_not_applied),
         TEST_IN_WORLD(test_launcher_stands_still_while_karpenter_holds_the_lease),
         TEST_IN_WORLD(test_shadow_mode_changes_nothing),
         TEST_IN_WORLD(test_claims_are_shared_out_and_move_when_a_launcher_comes_or_goes),

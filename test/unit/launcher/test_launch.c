@@ -150,6 +150,15 @@ WORLD_TEST(test_claim_takes_the_labels_and_size_of_the_type_that_ec2_gave)
     assert_contains(annotation_of(claim, MARK_GIVEN), "c5.xlarge was refused with Insufficient");
 }
 
+WORLD_TEST(test_on_demand_gets_the_planned_type_even_if_another_has_a_lower_list_price)
+{
+    start_with_pods(world, 1);
+    const char *name = world_propose(world, "m5.xlarge,c5.xlarge", "web", 1);
+    world_run(world, 2);
+
+    assert_string_equal(world_instance(world, name)->offering->type_name, "m5.xlarge");
+}
+
 WORLD_TEST(test_margin_widens_step_by_step_only_when_all_within_it_have_no_capacity)
 {
     start_with_pods(world, 1);
@@ -242,6 +251,7 @@ int main(void)
         TEST_IN_WORLD(test_claim_that_never_gets_an_instance_is_deleted_at_its_deadline),
         TEST_IN_WORLD(test_instance_that_never_joins_is_terminated_at_its_deadline),
         TEST_IN_WORLD(test_claim_takes_the_labels_and_size_of_the_type_that_ec2_gave),
+        TEST_IN_WORLD(test_on_demand_gets_the_planned_type_even_if_another_has_a_lower_list_price),
         TEST_IN_WORLD(test_margin_widens_step_by_step_only_when_all_within_it_have_no_capacity),
         TEST_IN_WORLD(test_spot_is_never_asked_for_above_the_on_demand_price),
         TEST_IN_WORLD(test_shortage_of_every_offer_bars_them_and_drops_the_claim),
