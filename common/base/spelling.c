@@ -43,6 +43,8 @@ const char *spelling_suggest(const char *word, const char *const *candidates, si
 
     for (size_t i = 0; i < count && length <= LONGEST_WORD; i++) {
         size_t candidate_length = strnlen(candidates[i], LONGEST_WORD);
+        if (MAX(length, candidate_length) - MIN(length, candidate_length) >= best_distance)
+            continue;
         size_t distance = edit_distance(word, length, candidates[i], candidate_length);
         if (distance < best_distance) {
             best_distance = distance;

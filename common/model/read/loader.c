@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "document/json.h"
 #include "document/yaml.h"
 #include "model/group/sources.h"
+#include "model/read/doubts.h"
 #include "model/read/field.h"
 #include "model/read/read.h"
 
@@ -32,6 +34,26 @@ static void append_name(struct buffer *out, const struct object *object)
     buffer_append_text(out, text_or(doc_text_at(metadata, "name"), "without a name"));
 }
 
+static void warn(struct loader *self, const struct object *object, const char *text)
+{
+    SCOPED(buffer_release) struct buffer name = {0};
+
+    append_name(&name, object);
+    LIST_PUSH(
+        self->arena, self->warnings,
+        arena_printf(self->arena, "%s: %s: %s", text_or(self->source, "input"), name.data, text));
+}
+
+static void add_doubts(struct loader *self, const struct object *object)
+{
+    SCOPED(arena_release) struct arena scratch = {0};
+    struct strings doubts = {0};
+
+    object_doubts(&scratch, object->kind, object->doc, &doubts);
+    LIST_EACH(doubt, doubts)
+        warn(self, object, *doubt);
+}
+
 static struct map_entry *find_entry(struct loader *self, const struct object *object)
 {
     const struct doc *metadata = doc_get(object->doc, "metadata");
@@ -52,6 +74,8 @@ static void *find_record(struct loader *self, const struct object *object, size_
     *fresh = !entry->value;
     if (*fresh)
         entry->value = arena_alloc(self->arena, 1, size);
+    else if (!text_equal(object->kind, "Namespace")) /* charts often repeat that one */
+        warn(self, object, "it is given twice, and the later one counts");
     return entry->value;
 }
 
@@ -102,6 +126,7 @@ static bool add_pod(struct loader *self, const struct object *object, struct err
         if (!read_pod_shape(self->arena, object->doc, shape, err))
             return false;
         entry->value = shape;
+        add_doubts(self, object);
     }
     record->shape = entry->value;
     return true;
@@ -109,8 +134,10 @@ static bool add_pod(struct loader *self, const struct object *object, struct err
 
 static bool add_workload(struct loader *self, const struct object *object, struct error *err)
 {
-    if (!doc_at(object->doc, "spec.template")) /* a patch, such as Kustomize's, makes no pods */
+    if (!doc_at(object->doc, "spec.template")) { /* a patch, such as Kustomize's */
+        warn(self, object, "it has no `spec.template`, so it is passed over");
         return true;
+    }
 
     bool fresh;
     struct workload_record *record = find_record(self, object, sizeof *record, &fresh);
@@ -199,6 +226,28 @@ static const struct doc *with_generated_name(struct loader *self, struct arena *
     return named;
 }
 
+static void doubt_kind(struct loader *self, struct arena *scratch, struct object object)
+{
+    const char *names[ARRAY_COUNT(known_kinds)];
+    const struct object written = object;
+
+    for (size_t i = 0; i < ARRAY_COUNT(known_kinds); i++)
+        names[i] = known_kinds[i].kind;
+    object.kind = spelling_suggest(object.kind, names, ARRAY_COUNT(names));
+    if (object.kind && find_kind(&object))
+        warn(self, &written, arena_printf(scratch, "no such kind; did you mean %s?", object.kind));
+}
+
+static bool add_known(struct loader *self, const struct known_kind *known,
+                      const struct object *object, struct error *err)
+{
+    if (!known->add(self, object, err))
+        return false;
+    if (known->add != add_pod) /* which doubts each shape once */
+        add_doubts(self, object);
+    return true;
+}
+
 bool loader_add_object(struct loader *self, const char *kind, const struct doc *doc,
                        struct error *err)
 {
@@ -209,7 +258,9 @@ bool loader_add_object(struct loader *self, const char *kind, const struct doc *
     self->objects += *object.kind != '\0';
     if (known)
         object.doc = with_generated_name(self, &scratch, object);
-    if ((!known || known->add(self, &object, err)) &&
+    else
+        doubt_kind(self, &scratch, object);
+    if ((!known || add_known(self, known, &object, err)) &&
         (!self->observe || self->observe(self->observer_context, object.kind, object.doc, err)))
         return true;
     if (!*object.kind)

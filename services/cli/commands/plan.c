@@ -2,15 +2,32 @@
 #include "cli/command.h"
 #include "cli/report/report.h"
 
+static void print_report(const struct doc *report, const char *output,
+                         const struct text_style *style)
+{
+    SCOPED(buffer_release) struct buffer page = {0};
+
+    if (text_equal(output, "json"))
+        command_print_json(report);
+    else if (text_equal(output, "html"))
+        report_write_html(report, &page);
+    else
+        report_write_text(report, style, &page);
+    command_print(&page);
+}
+
 static int run(int argc, char **argv)
 {
     SCOPED(planning_release) struct planning planning = {0};
-    SCOPED(buffer_release) struct buffer page = {0};
     struct text_style style = {.colour = command_use_colour()};
     const char *output;
+    bool blockers = false;
     const struct flag table[] = {
-        {"output", 'o', .text = &output, .choices = "text|json", .fallback = "text",
+        {"output", 'o', .text = &output, .choices = "text|json|html", .fallback = "text",
          .help = "The form of the plan"},
+        {"blockers", .boolean = &blockers,
+         .help = "Price what blocks further saving, by planning again without each thing; always "
+                 "on in HTML"},
         {"wide", .boolean = &style.wide,
          .help = "In text, list every node and step, however many there are"},
     };
@@ -33,13 +50,10 @@ static int run(int argc, char **argv)
     if (!planning_load(&planning, &err) || !planning_solve(&planning, &err))
         return command_fail(&err);
 
-    const struct doc *report = report_build(&planning);
-    if (text_equal(output, "json")) {
-        command_print_json(report);
-    } else {
-        report_write_text(report, &style, &page);
-        command_print(&page);
-    }
+    struct doc *report = report_build(&planning);
+    if ((blockers || text_equal(output, "html")) && !report_add_blockers(&planning, report, &err))
+        return command_fail(&err);
+    print_report(report, output, &style);
     return planning.plan.unschedulable.count ? EXIT_UNSCHEDULABLE : EXIT_OK;
 }
 

@@ -1,30 +1,21 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/report/report.h"
+#include "cli/report/parts.h"
 #include "model/names.h"
 
 enum {
     SCHEMA_VERSION = 1
 };
 
-/* An existing node, as it is before the plan. */
-struct before {
-    struct resources used;
-    int64_t pods;                 /* that would have to move */
-    const struct pod *pinned_pod; /* the first */
-    bool kept;
-};
-
 struct reporter {
     struct arena *arena;
-    const struct planning *planning;
+    struct planning *planning;
     struct doc *report;
-    struct before *before; /* for each of cluster.nodes */
-    struct map before_by_name;
+    const struct occupancy *before; /* for each of cluster.nodes */
 };
 
-static void put_dollars(struct arena *arena, struct doc *parent, const char *key, int64_t microusd)
+void report_put_dollars(struct arena *arena, struct doc *parent, const char *key, int64_t microusd)
 {
     doc_put_double(arena, parent, key, (double)microusd / 1e6);
 }
@@ -51,26 +42,13 @@ static void put_size(struct arena *arena, struct doc *parent, const char *key,
     doc_put_int(arena, size, "memoryBytes", resources_get(resources, RESOURCE_MEMORY));
 }
 
-static void survey_cluster(struct reporter *self)
+static void put_requested(struct reporter *self)
 {
-    const struct cluster *cluster = &self->planning->cluster;
     struct resources requested = {0};
 
-    self->before = ARENA_NEW(self->arena, struct before, cluster->nodes.count);
-    for (size_t i = 0; i < cluster->nodes.count; i++)
-        map_put(&self->before_by_name, cluster->nodes.items[i]->name, &self->before[i]);
-    LIST_EACH(item, cluster->pods) {
-        const struct pod *pod = *item;
-        struct before *node = map_get(&self->before_by_name, pod->node_name);
-        bool counts = !pod->node_bound && !pod->terminating;
-        if (counts)
-            resources_add(self->arena, &requested, &pod->shape->requests, 1);
-        if (!node)
-            continue;
-        resources_add(self->arena, &node->used, &pod->shape->requests, 1);
-        node->pods += counts;
-        if (pod->pinned && !node->pinned_pod)
-            node->pinned_pod = pod;
+    LIST_EACH(pod, self->planning->cluster.pods) {
+        if (!(*pod)->node_bound && !(*pod)->terminating)
+            resources_add(self->arena, &requested, &(*pod)->shape->requests, 1);
     }
     put_size(self->arena, self->report, "requested", &requested);
 }
@@ -108,35 +86,19 @@ static void put_nodes(struct reporter *self)
         struct doc *entry = doc_put_object(self->arena, nodes, NULL);
         doc_put_text(self->arena, entry, "name", node->name);
         doc_put_bool(self->arena, entry, "existing", node->existing != NULL);
-        if (node->existing) {
+        if (node->existing)
             describe_existing(self, node->existing, entry);
-            ((struct before *)map_get(&self->before_by_name, node->existing->name))->kept = true;
-        } else {
+        else
             describe_new(self, node->option, entry);
-        }
         put_size(self->arena, entry, "used", &node->used);
-        put_dollars(self->arena, entry, "pricePerHour", node->charge->price_microusd_per_hour);
+        report_put_dollars(self->arena, entry, "pricePerHour",
+                           node->charge->price_microusd_per_hour);
         doc_put_int(self->arena, entry, "arrivingPods",
                     (int64_t)(node->pods.count - node->staying_count));
         struct doc *pods = doc_put_array(self->arena, entry, "pods");
         LIST_EACH(pod, node->pods)
             add_pod_name(self->arena, pods, NULL, *pod);
     }
-}
-
-static const char *why_pinned(struct reporter *self, size_t index)
-{
-    const struct node *node = self->planning->cluster.nodes.items[index];
-    const struct pod *pod = self->before[index].pinned_pod;
-
-    if (node->pinned)
-        return node->pinned;
-    if (!self->planning->supply.appraisals[index].priced)
-        return "the catalog has no price for it";
-    if (pod)
-        return arena_printf(self->arena, "pod %s/%s may not be evicted: %s", pod->shape->namespace,
-                            pod->name, pod->pinned);
-    return node->only_when_empty ? "its pool removes only empty nodes" : NULL;
 }
 
 static void put_current_nodes(struct reporter *self)
@@ -148,15 +110,17 @@ static void put_current_nodes(struct reporter *self)
         const struct node *node = planning->cluster.nodes.items[i];
         const struct node_appraisal *appraisal = &planning->supply.appraisals[i];
         struct doc *entry = doc_put_object(self->arena, nodes, NULL);
-        const char *pinned = self->before[i].kept ? why_pinned(self, i) : NULL;
+        const char *pinned =
+            self->before[i].kept ? occupancy_why_pinned(self->planning, self->before, i) : NULL;
 
         doc_put_text(self->arena, entry, "name", node->name);
         doc_put_bool(self->arena, entry, "removed", !self->before[i].kept);
         describe_existing(self, node, entry);
         put_size(self->arena, entry, "used", &self->before[i].used);
-        put_dollars(self->arena, entry, "pricePerHour", appraisal->charge.price_microusd_per_hour);
+        report_put_dollars(self->arena, entry, "pricePerHour",
+                           appraisal->charge.price_microusd_per_hour);
         doc_put_bool(self->arena, entry, "priced", appraisal->priced);
-        doc_put_int(self->arena, entry, "podCount", self->before[i].pods);
+        doc_put_int(self->arena, entry, "podCount", (int64_t)self->before[i].pods.count);
         if (pinned)
             doc_put_text(self->arena, entry, "pinned", pinned);
     }
@@ -173,7 +137,7 @@ static void add_replacement(struct reporter *self, const struct plan_replacement
         doc_put_text(self->arena, removed, NULL, (*node)->name);
     LIST_EACH(index, replacement->added)
         doc_put_text(self->arena, added, NULL, plan->nodes.items[*index].name);
-    put_dollars(self->arena, entry, "savingPerHour", replacement->saving_microusd_per_hour);
+    report_put_dollars(self->arena, entry, "savingPerHour", replacement->saving_microusd_per_hour);
     struct doc *moves = doc_put_array(self->arena, entry, "moves");
     LIST_EACH(move, replacement->moves) {
         struct doc *item = doc_put_object(self->arena, moves, NULL);
@@ -198,7 +162,7 @@ static void put_changes(struct reporter *self)
         doc_put_text(self->arena, entry, "reason", refusal->reason);
     }
     for (size_t i = 0; i < planning->cluster.nodes.count; i++)
-        moved += self->before[i].kept ? 0 : self->before[i].pods;
+        moved += self->before[i].kept ? 0 : (int64_t)self->before[i].pods.count;
     doc_put_int(self->arena, self->report, "movedPods", moved);
 }
 
@@ -210,9 +174,11 @@ static void put_summary(struct reporter *self)
 
     doc_put_int(arena, self->report, "schemaVersion", SCHEMA_VERSION);
     doc_put_text(arena, self->report, "policy", policy_kind_name(planning->inputs.policy.kind));
-    put_dollars(arena, self->report, "costPerHour", plan->price_microusd_per_hour);
-    put_dollars(arena, self->report, "currentCostPerHour", plan->current_price_microusd_per_hour);
-    put_dollars(arena, self->report, "lowerBoundPerHour", plan->lower_bound_microusd_per_hour);
+    report_put_dollars(arena, self->report, "costPerHour", plan->price_microusd_per_hour);
+    report_put_dollars(arena, self->report, "currentCostPerHour",
+                       plan->current_price_microusd_per_hour);
+    report_put_dollars(arena, self->report, "lowerBoundPerHour",
+                       plan->lower_bound_microusd_per_hour);
     doc_put_bool(arena, self->report, "provenOptimal", plan->proven_optimal);
     doc_put_int(arena, self->report, "workDone", (int64_t)plan->work_done);
 
@@ -228,16 +194,17 @@ struct doc *report_build(struct planning *planning)
         .arena = &planning->arena,
         .planning = planning,
         .report = doc_new(&planning->arena, DOC_OBJECT),
+        .before = occupancy_survey(planning),
     };
 
     put_summary(&self);
-    survey_cluster(&self);
+    put_requested(&self);
     put_nodes(&self);
     put_current_nodes(&self);
     put_changes(&self);
+    report_put_namespaces(planning, self.before, self.report);
     struct doc *warnings = doc_put_array(self.arena, self.report, "warnings");
     LIST_EACH(warning, planning->loader.warnings)
         doc_put_text(self.arena, warnings, NULL, *warning);
-    map_release(&self.before_by_name);
     return self.report;
 }

@@ -124,3 +124,39 @@ const char *describe_mix(struct arena *arena, const struct doc *names, const str
     }
     return parts.count ? strings_join(arena, &parts, " + ") : "nothing";
 }
+
+const char *describe_fleet(struct arena *arena, const struct doc *nodes)
+{
+    struct node_group all = {0};
+
+    DOC_EACH(node, nodes)
+        node_group_add(&all, node);
+    if (all.nodes == 0)
+        return "no nodes";
+    return arena_printf(arena, "%s on %s; CPU %.0f%% and memory %.0f%% requested",
+                        figure_of(arena, all.pods, "pod"), figure_of(arena, all.nodes, "node"),
+                        percent_of(all.cpu_used, all.cpu_allocatable),
+                        percent_of(all.memory_used, all.memory_allocatable));
+}
+
+struct reasons group_by_reason(struct arena *arena, const struct doc *entries, const char *name_key,
+                               const char *reason_key)
+{
+    SCOPED(map_release) struct map by_text = {0};
+    struct reasons reasons = {0};
+
+    DOC_EACH(entry, entries) {
+        const char *text = doc_text_at(entry, reason_key);
+        if (!text)
+            continue;
+        struct map_entry *slot = map_ensure(&by_text, text, strlen(text));
+        if (!slot->value)
+            slot->value = ARENA_NEW(arena, struct reason, 1);
+        struct reason *reason = slot->value;
+        reason->text = text;
+        LIST_PUSH(arena, reason->names, doc_text_at(entry, name_key));
+    }
+    MAP_EACH(slot, &by_text)
+        LIST_PUSH(arena, reasons, *(struct reason *)slot->value);
+    return reasons;
+}

@@ -23,6 +23,15 @@ struct doc_list {
     LIST_OF(const struct doc *);
 };
 
+struct reason {
+    const char *text;
+    struct strings names; /* of those that it applies to */
+};
+
+struct reasons {
+    LIST_OF(struct reason);
+};
+
 /* 0 when absent. */
 double number_at(const struct doc *object, const char *path);
 /* 0 of nothing is 0. */
@@ -35,6 +44,12 @@ void node_group_add(struct node_group *group, const struct doc *node);
 /* By the values of the comma-separated `keys`, dearest group first. */
 struct node_groups nodes_group(struct arena *arena, const struct doc_list *nodes, const char *keys);
 
+/* Entries without a `reason_key` are left out. */
+struct reasons group_by_reason(struct arena *arena, const struct doc *entries, const char *name_key,
+                               const char *reason_key);
+
+/* "60 pods on 4 nodes; CPU 93% and memory 71% requested" */
+const char *describe_fleet(struct arena *arena, const struct doc *nodes);
 /* How near the optimum the plan is proven to be, as a phrase; NULL when it has no bound. */
 const char *describe_bound(struct arena *arena, const struct doc *report);
 /* Puts every node's instance type in the map, by the node's name. */

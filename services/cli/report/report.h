@@ -16,6 +16,12 @@ struct text_style {
 
 /* In the planning's arena. */
 struct doc *report_build(struct planning *planning);
+/* Adds `blockers`. It plans again for each, so it takes several times the time limit. */
+MUST_USE bool report_add_blockers(struct planning *planning, struct doc *report, struct error *err);
 
+void report_put_dollars(struct arena *arena, struct doc *parent, const char *key, int64_t microusd);
+
+/* One page that needs nothing else. The report must have its blockers. */
+void report_write_html(const struct doc *report, struct buffer *out);
 void report_write_text(const struct doc *report, const struct text_style *style,
                        struct buffer *out);

@@ -202,32 +202,42 @@ static void write_saving_by_moves(struct page *page)
 static void write_reasons(struct page *page, const char *heading, const struct doc *entries,
                           const char *name_key, const char *reason_key)
 {
-    SCOPED(map_release) struct map by_reason = {0};
+    struct reasons reasons = group_by_reason(page->arena, entries, name_key, reason_key);
     struct table table = {.arena = page->arena};
 
-    DOC_EACH(entry, entries) {
-        const char *reason = doc_text_at(entry, reason_key);
-        if (reason && !map_get(&by_reason, reason))
-            map_put(&by_reason, reason, ARENA_NEW(page->arena, struct strings, 1));
-        struct strings *names = map_get(&by_reason, reason);
-        if (names)
-            LIST_PUSH(page->arena, *names, doc_text_at(entry, name_key));
-    }
-    if (by_reason.count == 0)
+    if (reasons.count == 0)
         return;
     write_heading(page, heading);
-    MAP_EACH(entry, &by_reason) {
-        const struct strings *names = entry->value;
-        if (table.rows.count == rows_to_show(page, by_reason.count))
-            break;
+    for (size_t i = 0; i < rows_to_show(page, reasons.count); i++) {
+        const struct strings *names = &reasons.items[i].names;
+        const char *text = reasons.items[i].text;
         table_start_row(&table, NULL);
         if (page->style->wide || names->count == 1)
-            table_add(&table, "%s: %s", strings_join(page->arena, names, ", "), entry->key);
+            table_add(&table, "%s: %s", strings_join(page->arena, names, ", "), text);
         else
-            table_add(&table, "%s and %zu more: %s", names->items[0], names->count - 1, entry->key);
+            table_add(&table, "%s and %zu more: %s", names->items[0], names->count - 1, text);
     }
     write_table(page, &table);
-    write_rows_left_out(page, by_reason.count);
+    write_rows_left_out(page, reasons.count);
+}
+
+static void write_blockers(struct page *page)
+{
+    const struct doc *blockers = doc_get(page->report, "blockers");
+    struct table table = {.arena = page->arena, .alignment = "rr"};
+
+    if (!blockers)
+        return;
+    write_heading(page, "What blocks further saving (each alone; they do not add up)");
+    table_add_header(&table, doc_first(blockers) ? "A MONTH|NODES|BLOCKER" : "Nothing was found.");
+    DOC_EACH(blocker, blockers) {
+        table_start_row(&table, NULL);
+        table_add(&table, "%s",
+                  figure_dollars(page->arena, number_at(blocker, "costPerHour") * HOURS_PER_MONTH));
+        table_add(&table, "%s", text_or(doc_text_at(blocker, "nodes"), "-"));
+        table_add(&table, "%s", doc_text_at(blocker, "cause"));
+    }
+    write_table(page, &table);
 }
 
 static void add_cost_row(struct page *page, struct table *table, const char *name, double per_hour,
@@ -238,21 +248,6 @@ static void add_cost_row(struct page *page, struct table *table, const char *nam
     table_add(table, "%s", figure_dollars(page->arena, per_hour));
     table_add(table, "%s", figure_dollars(page->arena, per_hour * HOURS_PER_MONTH));
     table_add(table, "%s", remark);
-}
-
-static const char *describe_fleet(struct page *page, const struct doc *nodes)
-{
-    struct node_group all = {0};
-
-    DOC_EACH(node, nodes)
-        node_group_add(&all, node);
-    if (all.nodes == 0)
-        return "no nodes";
-    return arena_printf(page->arena, "%s on %s; CPU %.0f%% and memory %.0f%% requested",
-                        figure_of(page->arena, all.pods, "pod"),
-                        figure_of(page->arena, all.nodes, "node"),
-                        percent_of(all.cpu_used, all.cpu_allocatable),
-                        percent_of(all.memory_used, all.memory_allocatable));
 }
 
 static void write_costs(struct page *page)
@@ -268,8 +263,9 @@ static void write_costs(struct page *page)
     table_add_header(&table, " |AN HOUR|A MONTH");
     if (page->removed.count + page->kept.count)
         add_cost_row(page, &table, "Now", now,
-                     describe_fleet(page, doc_get(report, "currentNodes")));
-    add_cost_row(page, &table, "Planned", planned, describe_fleet(page, doc_get(report, "nodes")));
+                     describe_fleet(page->arena, doc_get(report, "currentNodes")));
+    add_cost_row(page, &table, "Planned", planned,
+                 describe_fleet(page->arena, doc_get(report, "nodes")));
     if (now > 0 && planned < now) {
         add_cost_row(page, &table, "Saving", now - planned,
                      arena_printf(page->arena, "%.1f%%", percent_of(now - planned, now)));
@@ -300,6 +296,7 @@ void report_write_text(const struct doc *report, const struct text_style *style,
     write_saving_by_moves(&page);
     write_reasons(&page, "Nodes that may not be replaced", doc_get(report, "currentNodes"), "name",
                   "pinned");
+    write_blockers(&page);
     write_costs(&page);
     write_reasons(&page,
                   arena_printf(&arena, "%s left out",

@@ -1,0 +1,18 @@
+/* drawings.h - the report's pictures, as inline SVG. */
+#pragma once
+
+#include "base/buffer.h"
+#include "cli/report/figures.h"
+
+/* The same for the nodes before and after, so that the two can be compared by area. */
+struct fleet_scale {
+    double width_per_cpu_milli;
+    double row_height;
+};
+
+struct fleet_scale fleet_scale_for(const struct doc *nodes_before, const struct doc *nodes_after);
+/* Each node is a box as wide as its CPUs; the upper half fills with CPU and the lower with memory.
+ */
+void draw_fleet(struct buffer *out, const struct doc *nodes, const struct fleet_scale *scale);
+/* The saving that the replacements add up to, against the pods that they have moved. */
+void draw_saving_curve(struct buffer *out, const struct doc *report);

@@ -1,0 +1,323 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/report/drawings.h"
+#include "cli/report/page.h"
+#include "cli/report/report.h"
+
+enum {
+    MAX_ROWS = 15
+};
+
+struct page {
+    struct arena *arena;
+    const struct doc *report;
+    struct buffer *out;
+    const struct doc *before; /* NULL when there are no nodes yet */
+    const struct doc *after;
+    double now_per_hour;
+    double planned_per_hour;
+};
+
+static const char *monthly(const struct page *page, double per_hour)
+{
+    return figure_dollars(page->arena, per_hour * HOURS_PER_MONTH);
+}
+
+static void write_section(struct page *page, const char *heading, const char *introduction)
+{
+    page_element(page->out, "h2", NULL, heading);
+    page_element(page->out, "p", "muted", introduction);
+}
+
+static const char *headline(const struct page *page)
+{
+    double saving = page->now_per_hour - page->planned_per_hour;
+
+    if (!page->before)
+        return arena_printf(page->arena, "This workload can run for %s a month",
+                            monthly(page, page->planned_per_hour));
+    if (saving > 0)
+        return arena_printf(page->arena, "This cluster can run for %s a month less (%.0f%%)",
+                            monthly(page, saving), percent_of(saving, page->now_per_hour));
+    if (saving < 0)
+        return arena_printf(page->arena, "This cluster needs %s a month more for its pending pods",
+                            monthly(page, -saving));
+    return "No saving was found in this cluster";
+}
+
+static void write_notices(struct page *page)
+{
+    size_t left_out = doc_count(doc_get(page->report, "unschedulable"));
+    size_t unpriced = nodes_where(page->arena, page->before, "priced", false).count;
+
+    if (doc_bool_at(page->report, "catalog.sample", false))
+        page_element(page->out, "p", "notice",
+                     "Prices are from the built-in sample, not from an AWS account: on-demand list "
+                     "prices for us-east-1, and modelled spot prices.");
+    if (left_out)
+        page_element(page->out, "p", "notice",
+                     arena_printf(page->arena, "The plan leaves out %s, listed below.",
+                                  figure_of(page->arena, (int64_t)left_out, "pod")));
+    if (unpriced)
+        page_element(page->out, "p", "notice",
+                     arena_printf(page->arena, "The costs leave out %s with no known price.",
+                                  figure_of(page->arena, (int64_t)unpriced, "node")));
+}
+
+static const char *hourly_remark(const struct page *page, double per_hour, const struct doc *nodes)
+{
+    return arena_printf(page->arena, "%s an hour, %s", figure_dollars(page->arena, per_hour),
+                        figure_of(page->arena, (int64_t)doc_count(nodes), "node"));
+}
+
+static void write_summary(struct page *page)
+{
+    struct buffer *out = page->out;
+    double saving = page->now_per_hour - page->planned_per_hour;
+    const char *bound = describe_bound(page->arena, page->report);
+
+    page_element(out, "p", "muted",
+                 arena_printf(page->arena, "Stowage plan · %s · policy %s",
+                              doc_text_at(page->report, "catalog.region"),
+                              doc_text_at(page->report, "policy")));
+    page_element(out, "h1", NULL, headline(page));
+    buffer_append_text(out, "\n<div class=\"cards\">\n");
+    if (page->before)
+        page_card(out, "Now, a month", monthly(page, page->now_per_hour),
+                  hourly_remark(page, page->now_per_hour, page->before), false);
+    page_card(out, "Planned, a month", monthly(page, page->planned_per_hour),
+              hourly_remark(page, page->planned_per_hour, page->after), false);
+    if (saving > 0)
+        page_card(
+            out, "Saving, a month", monthly(page, saving),
+            arena_printf(page->arena, "%s a year, moving %s", monthly(page, saving * 12),
+                         figure_of(page->arena, doc_int_at(page->report, "movedPods", 0), "pod")),
+            true);
+    if (bound)
+        page_card(out, "Proven lower bound",
+                  monthly(page, number_at(page->report, "lowerBoundPerHour")),
+                  arena_printf(page->arena, "The plan is %s", bound), false);
+    buffer_append_text(out, "</div>\n");
+    write_notices(page);
+}
+
+static void write_fleet(struct page *page, const char *name, const struct doc *nodes,
+                        const struct fleet_scale *scale)
+{
+    page_element(page->out, "h3", NULL,
+                 arena_printf(page->arena, "%s: %s", name, describe_fleet(page->arena, nodes)));
+    if (doc_first(nodes))
+        draw_fleet(page->out, nodes, scale);
+}
+
+static void write_fleets(struct page *page)
+{
+    struct fleet_scale scale = fleet_scale_for(page->before, page->after);
+
+    page_element(page->out, "h2", NULL, "The nodes, to scale");
+    buffer_append_text(
+        page->out, "<p class=\"muted\">Each box is a node, as wide as its CPUs."
+                   "<i class=\"key\" style=\"background:var(--cpu)\"></i>CPU requested"
+                   "<i class=\"key\" style=\"background:var(--memory)\"></i>memory requested"
+                   "<i class=\"key\" style=\"background:var(--free)\"></i>paid for and idle</p>\n");
+    if (page->before)
+        write_fleet(page, "Now", page->before, &scale);
+    write_fleet(page, "Planned", page->after, &scale);
+}
+
+/* One row of a table that sets now against planned. */
+struct comparison {
+    const char *name;
+    int64_t count[2];
+    double per_hour[2];
+};
+
+struct comparisons {
+    LIST_OF(struct comparison);
+};
+
+static int dearest_first(const void *left, const void *right)
+{
+    const struct comparison *a = left;
+    const struct comparison *b = right;
+
+    return COMPARE(MAX(b->per_hour[0], b->per_hour[1]), MAX(a->per_hour[0], a->per_hour[1]));
+}
+
+static void sum_up_the_tail(struct arena *arena, struct comparisons *rows)
+{
+    if (rows->count <= MAX_ROWS)
+        return;
+    struct comparison *rest = &rows->items[MAX_ROWS - 1];
+    for (const struct comparison *row = rest + 1; row < rows->items + rows->count; row++) {
+        for (size_t side = 0; side < 2; side++) {
+            rest->count[side] += row->count[side];
+            rest->per_hour[side] += row->per_hour[side];
+        }
+    }
+    rest->name = figure_of(arena, (int64_t)rows->count - MAX_ROWS + 1, "other");
+    rows->count = MAX_ROWS;
+}
+
+/* `counts` heads the planned count, or as "Now|Planned" both. */
+static void write_comparisons(struct page *page, const char *subject, const char *counts,
+                              struct comparisons rows)
+{
+    struct table table = {.arena = page->arena, .alignment = "lrrrr"};
+    bool both_counts = strchr(counts, '|') != NULL;
+    double bars[MAX_ROWS] = {0};
+    double largest = 0;
+
+    LIST_SORT(rows, dearest_first);
+    sum_up_the_tail(page->arena, &rows);
+    table_add_header(&table, arena_printf(page->arena, "%s|%s|%sPlanned, a month", subject, counts,
+                                          page->before ? "Now, a month|" : ""));
+    LIST_EACH(row, rows)
+        largest = MAX(largest, row->per_hour[1]);
+    LIST_EACH(row, rows) {
+        bars[row - rows.items] = percent_of(row->per_hour[1], largest) / 100;
+        table_start_row(&table, NULL);
+        table_add(&table, "%s", row->name);
+        for (size_t side = !both_counts; side < 2; side++)
+            table_add(&table, "%s",
+                      row->count[side] ? figure_count(page->arena, row->count[side]) : "–");
+        for (size_t side = !page->before; side < 2; side++)
+            table_add(&table, "%s",
+                      row->per_hour[side] > 0 ? monthly(page, row->per_hour[side]) : "–");
+    }
+    page_table(page->out, &table, bars);
+}
+
+static void write_mix(struct page *page)
+{
+    SCOPED(map_release) struct map by_name = {0};
+    const struct doc *fleets[] = {page->before, page->after};
+    struct comparisons rows = {0};
+
+    for (size_t side = 0; side < ARRAY_COUNT(fleets); side++) {
+        DOC_EACH(node, fleets[side]) {
+            const char *name = arena_printf(page->arena, "%s, %s",
+                                            text_or(doc_text_at(node, "instanceType"), "unknown"),
+                                            doc_text_at(node, "capacityType"));
+            struct map_entry *entry = map_ensure(&by_name, name, strlen(name));
+            if (!entry->value)
+                entry->value = ARENA_NEW(page->arena, struct comparison, 1);
+            struct comparison *row = entry->value;
+            row->name = name;
+            row->count[side]++;
+            row->per_hour[side] += number_at(node, "pricePerHour");
+        }
+    }
+    MAP_EACH(entry, &by_name)
+        LIST_PUSH(page->arena, rows, *(struct comparison *)entry->value);
+    write_section(page, "Instance mix", "The bars show the planned cost.");
+    write_comparisons(page, "Type", page->before ? "Nodes now|Nodes planned" : "Nodes", rows);
+}
+
+static void write_namespaces(struct page *page)
+{
+    struct comparisons rows = {0};
+
+    DOC_EACH(entry, doc_get(page->report, "namespaces")) {
+        LIST_PUSH(page->arena, rows,
+                  (struct comparison){
+                      .name = text_or(doc_text_at(entry, "name"), "(nodes without pods)"),
+                      .count = {0, doc_int_at(entry, "pods", 0)},
+                      .per_hour = {number_at(entry, "currentCostPerHour"),
+                                   number_at(entry, "costPerHour")},
+                  });
+    }
+    write_section(page, "Cost by namespace",
+                  "Each node's whole price, with its idle room and DaemonSets, is split among its "
+                  "pods by the CPU and memory that they request.");
+    write_comparisons(page, "Namespace", "Pods", rows);
+}
+
+static void write_saving_curve(struct page *page)
+{
+    size_t steps = doc_count(doc_get(page->report, "replacements"));
+
+    if (steps == 0)
+        return;
+    write_section(
+        page, "Saving against pods moved",
+        arena_printf(page->arena,
+                     "The saving a month, over %s. The series can stop after any of them.",
+                     figure_of(page->arena, (int64_t)steps, "replacement")));
+    draw_saving_curve(page->out, page->report);
+}
+
+static void write_blockers(struct page *page)
+{
+    const struct doc *blockers = doc_get(page->report, "blockers");
+    struct table table = {.arena = page->arena, .alignment = "lrr"};
+    double *bars = ARENA_NEW(page->arena, double, doc_count(blockers));
+
+    if (!doc_first(blockers)) {
+        write_section(page, "What blocks further saving", "Nothing was found that does.");
+        return;
+    }
+    table_add_header(&table, "Blocker|Nodes|Costs a month");
+    DOC_EACH(blocker, blockers) {
+        bars[table.rows.count - 1] = percent_of(number_at(blocker, "costPerHour"),
+                                                number_at(doc_first(blockers), "costPerHour")) /
+                                     100;
+        table_start_row(&table, NULL);
+        table_add(&table, "%s", doc_text_at(blocker, "cause"));
+        table_add(&table, "%s", text_or(doc_text_at(blocker, "nodes"), "–"));
+        table_add(&table, "%s", monthly(page, number_at(blocker, "costPerHour")));
+    }
+    write_section(page, "What blocks further saving",
+                  "Each figure is what a plan without that one blocker saves beyond this plan. "
+                  "They overlap, so they do not add up.");
+    page_table(page->out, &table, bars);
+}
+
+static void write_left_out(struct page *page)
+{
+    struct reasons reasons =
+        group_by_reason(page->arena, doc_get(page->report, "unschedulable"), "pod", "reason");
+    struct table table = {.arena = page->arena, .alignment = "lrl"};
+
+    if (reasons.count == 0)
+        return;
+    table_add_header(&table, "For example|Pods|Why");
+    LIST_EACH(reason, reasons) {
+        table_start_row(&table, NULL);
+        table_add(&table, "%s", reason->names.items[0]);
+        table_add(&table, "%s", figure_count(page->arena, (int64_t)reason->names.count));
+        table_add(&table, "%s", reason->text);
+    }
+    write_section(page, "Pods left out", "No node that the pools allow can take these.");
+    page_table(page->out, &table, NULL);
+}
+
+void report_write_html(const struct doc *report, struct buffer *out)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    const struct doc *before = doc_get(report, "currentNodes");
+    struct page page = {
+        .arena = &arena,
+        .report = report,
+        .out = out,
+        .before = doc_first(before) ? before : NULL,
+        .after = doc_get(report, "nodes"),
+        .now_per_hour = number_at(report, "currentCostPerHour"),
+        .planned_per_hour = number_at(report, "costPerHour"),
+    };
+
+    page_begin(out, headline(&page));
+    write_summary(&page);
+    write_fleets(&page);
+    write_saving_curve(&page);
+    write_blockers(&page);
+    write_mix(&page);
+    write_namespaces(&page);
+    write_left_out(&page);
+    page_element(out, "footer", NULL,
+                 "Made by stowage " STOWAGE_VERSION ". Costs are EC2 instance list prices, before "
+                 "volumes, traffic and discounts; a month is 730 hours. Use means what pods "
+                 "request, not what they consume.");
+    page_end(out);
+}
