@@ -112,3 +112,12 @@ const char *requirement_describe(struct arena *arena, const struct requirement *
         return arena_printf(arena, "%s %s", requirement->key, symbol);
     return arena_printf(arena, "%s %s %" PRId64, requirement->key, symbol, requirement->number);
 }
+
+const char *requirements_describe(struct arena *arena, const struct requirements *requirements)
+{
+    struct strings parts = {0};
+
+    LIST_EACH(requirement, *requirements)
+        LIST_PUSH(arena, parts, requirement_describe(arena, requirement));
+    return parts.count ? strings_join(arena, &parts, " and ") : "anything";
+}

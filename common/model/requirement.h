@@ -56,3 +56,5 @@ bool selector_matches(const struct selector *selector, const struct labels *labe
 
 /* For people: "kubernetes.io/arch in (arm64)". */
 const char *requirement_describe(struct arena *arena, const struct requirement *requirement);
+/* Joined by "and"; "anything" when there are none. */
+const char *requirements_describe(struct arena *arena, const struct requirements *requirements);

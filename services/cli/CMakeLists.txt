@@ -15,3 +15,7 @@ list(TRANSFORM libraries REPLACE "^.*/([^/]+)/CMakeLists.txt$" "\\1")
 stowage_library(cli USES ${libraries} simulator)
 target_sources(stowage_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/command_table.c)
 stowage_program(stowage cli)
+
+# Under this name on the PATH, it is `kubectl stowage`.
+add_custom_command(TARGET stowage POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink stowage
+                   $<TARGET_FILE_DIR:stowage>/kubectl-stowage)

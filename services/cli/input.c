@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "view/reader.h"
 
 struct walk {
     struct loader *loader;
@@ -98,4 +99,22 @@ bool input_load_files(struct loader *loader, const struct strings *paths, struct
         strings_join(loader->arena, &without_objects, ", "));
     LIST_PUSH(loader->arena, loader->warnings, complaint);
     return loader->objects > 0 || error_set(err, ERROR_INVALID, "%s", complaint);
+}
+
+static bool add_live_object(void *context, const struct doc *object, struct error *err)
+{
+    struct loader *loader = context;
+
+    if (!loader_add_object(loader, NULL, object, err))
+        LIST_PUSH(loader->arena, loader->warnings,
+                  arena_printf(loader->arena, "left out of the plan: %s", err->text));
+    return true;
+}
+
+bool input_load_cluster(struct loader *loader, const struct kube_settings *settings,
+                        struct error *err)
+{
+    loader->source = "cluster";
+    return view_read_cluster(settings, add_live_object, loader, err) ||
+           error_wrap(err, "cannot read the live cluster (for files, give -f)");
 }

@@ -22,6 +22,9 @@ void planning_add_input_flags(struct planning *self, struct flags *flags)
     struct planning_flags *given = &self->given;
     const struct flag table[] = {
         INPUT_FILE_FLAG(&given->files),
+        {"live", .boolean = &given->live,
+         .help = "Read the live cluster as well as the files; with no -f it is always read"},
+        KUBE_FLAGS(given->kube),
         {"catalog", .text = &given->catalog, .placeholder = "DIR",
          .help = "A folder of instance types and prices, instead of the built-in sample"},
         POLICY_FLAGS(&given->policy),
@@ -71,10 +74,15 @@ static void print_warnings(const struct strings *warnings)
 
 static bool load_cluster(struct planning *self, struct error *err)
 {
-    if (self->given.files.count == 0)
-        return error_set(err, ERROR_INVALID, "no input: give -f FILE, -f DIR, or -f - for a pipe");
+    struct planning_flags *given = &self->given;
+
+    given->live |= given->files.count == 0;
+    if (!given->live && given->kube.context)
+        return error_set(err, ERROR_INVALID, "with -f, --context needs --live");
     self->loader.arena = &self->arena;
-    if (!input_load_files(&self->loader, &self->given.files, err))
+    if (given->live && !input_load_cluster(&self->loader, &given->kube, err))
+        return false;
+    if (!input_load_files(&self->loader, &given->files, err))
         return false;
     loader_release(&self->loader);
     loader_assemble(&self->loader, &(struct assembly){.adopt_nodes = self->given.all_nodes},

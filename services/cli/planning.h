@@ -5,12 +5,15 @@
 #pragma once
 
 #include "base/flags.h"
+#include "kube/config.h"
 #include "model/policy_flags.h"
 #include "model/read/loader.h"
 #include "planner/planner.h"
 
 struct planning_flags {
     struct strings files;
+    bool live;
+    struct kube_settings kube;
     const char *catalog;
     struct policy_flags policy;
     bool all_nodes;

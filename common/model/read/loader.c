@@ -85,9 +85,11 @@ static void *find_record(struct loader *self, const struct object *object, size_
     {                                                                                              \
         bool fresh;                                                                                \
         struct record_type *record = find_record(self, object, sizeof *record, &fresh);            \
+        if (!read_##name(self->arena, object->doc, record, err))                                   \
+            return false;                                                                          \
         if (fresh)                                                                                 \
             LIST_PUSH(self->arena, self->inventory.list, record);                                  \
-        return read_##name(self->arena, object->doc, record, err);                                 \
+        return true;                                                                               \
     }
 
 DEFINE_ADD(node, node_record, nodes)
@@ -110,8 +112,6 @@ static bool add_pod(struct loader *self, const struct object *object, struct err
     bool fresh;
     struct pod_record *record = find_record(self, object, sizeof *record, &fresh);
 
-    if (fresh)
-        LIST_PUSH(self->arena, self->inventory.pods, record);
     if (!read_pod(self->arena, object->doc, record, err))
         return false;
     if (text_is_empty(record->name))
@@ -129,6 +129,8 @@ static bool add_pod(struct loader *self, const struct object *object, struct err
         add_doubts(self, object);
     }
     record->shape = entry->value;
+    if (fresh)
+        LIST_PUSH(self->arena, self->inventory.pods, record);
     return true;
 }
 
@@ -141,11 +143,11 @@ static bool add_workload(struct loader *self, const struct object *object, struc
 
     bool fresh;
     struct workload_record *record = find_record(self, object, sizeof *record, &fresh);
-    if (fresh)
-        LIST_PUSH(self->arena, self->inventory.workloads, record);
     self->replicas -= record->replicas;
     if (!read_workload(self->arena, object->kind, object->doc, record, err))
         return false;
+    if (fresh)
+        LIST_PUSH(self->arena, self->inventory.workloads, record);
     self->replicas += record->replicas;
     if (self->replicas <= MAX_REPLICAS)
         return true;

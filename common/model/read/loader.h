@@ -36,7 +36,8 @@ struct loader {
 /* `source` names the text in messages. */
 MUST_USE bool loader_add_text(struct loader *self, const char *source, const char *text,
                               size_t length, struct error *err);
-/* One object. `kind` may be NULL when the object has its own. */
+/* One object. `kind` may be NULL when the object has its own. When one that was not given before
+ * fails, it is left out and loading may go on. */
 MUST_USE bool loader_add_object(struct loader *self, const char *kind, const struct doc *object,
                                 struct error *err);
 

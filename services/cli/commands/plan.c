@@ -33,10 +33,12 @@ static int run(int argc, char **argv)
     };
     struct flags flags = {
         .arena = &planning.arena,
-        .usage = "stowage plan -f FILE|DIR|- [flags]",
+        .usage = "stowage plan [-f FILE|DIR|-]... [flags]",
         .summary = "Finds the cheapest nodes that the pods fit on, and changes nothing.\n"
+                   "With no -f it reads the cluster that kubectl would, and needs only to list.\n"
                    "Exit status: 0 planned, 2 bad input or usage, 3 planned with pods left out.",
         .example = "stowage plan -f manifests/\n"
+                   "stowage plan --context production -o html > report.html\n"
                    "helm template shop ./chart | stowage plan -f - -f nodepool.yaml -o json",
     };
     struct error err;

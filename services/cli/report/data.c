@@ -68,14 +68,14 @@ static void describe_existing(struct reporter *self, const struct node *node, st
     put_size(self->arena, entry, "allocatable", &node->allocatable);
 }
 
-static void describe_new(struct reporter *self, const struct launch_option *option,
-                         struct doc *entry)
+void report_put_option(struct arena *arena, const struct launch_option *option, struct doc *entry)
 {
-    doc_put_text(self->arena, entry, "nodePool", option->machine->pool_name);
-    doc_put_text(self->arena, entry, "instanceType", option->machine->type_name);
-    doc_put_text(self->arena, entry, "zone", text_or(option->zone, ""));
-    doc_put_text(self->arena, entry, "capacityType", option->capacity_type);
-    put_size(self->arena, entry, "allocatable", &option->machine->allocatable);
+    doc_put_text(arena, entry, "nodePool", option->machine->pool_name);
+    doc_put_text(arena, entry, "instanceType", option->machine->type_name);
+    doc_put_text(arena, entry, "zone", text_or(option->zone, ""));
+    doc_put_text(arena, entry, "capacityType", option->capacity_type);
+    put_size(arena, entry, "allocatable", &option->machine->allocatable);
+    report_put_dollars(arena, entry, "pricePerHour", option->charge.price_microusd_per_hour);
 }
 
 static void put_nodes(struct reporter *self)
@@ -89,7 +89,7 @@ static void put_nodes(struct reporter *self)
         if (node->existing)
             describe_existing(self, node->existing, entry);
         else
-            describe_new(self, node->option, entry);
+            report_put_option(self->arena, node->option, entry);
         put_size(self->arena, entry, "used", &node->used);
         report_put_dollars(self->arena, entry, "pricePerHour",
                            node->charge->price_microusd_per_hour);

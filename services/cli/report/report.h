@@ -20,6 +20,8 @@ struct doc *report_build(struct planning *planning);
 MUST_USE bool report_add_blockers(struct planning *planning, struct doc *report, struct error *err);
 
 void report_put_dollars(struct arena *arena, struct doc *parent, const char *key, int64_t microusd);
+/* Adds the option's pool, type, zone, capacity type, size and price to an object. */
+void report_put_option(struct arena *arena, const struct launch_option *option, struct doc *entry);
 
 /* One page that needs nothing else. The report must have its blockers. */
 void report_write_html(const struct doc *report, struct buffer *out);

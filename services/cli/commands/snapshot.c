@@ -1,0 +1,101 @@
+#include "base/flags.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/disguise.h"
+#include "document/json.h"
+#include "model/marks.h"
+#include "view/reader.h"
+
+struct snapshot {
+    bool disguised;
+    struct disguise disguise;
+    struct buffer text; /* printed only when whole, as a part would pass for a smaller cluster */
+    size_t objects;
+};
+
+/* The view keeps these for launching. They do not bear on a plan, and some may hold secrets. */
+static void drop_launch_details(const char *kind, struct doc *object)
+{
+    static const char *const class_fields[] = {
+        "userData",
+        "tags",
+        "role",
+        "instanceProfile",
+        "subnetSelectorTerms",
+        "context",
+        "securityGroupSelectorTerms",
+    };
+    bool is_class = text_equal(kind, "EC2NodeClass");
+
+    for (size_t i = 0; is_class && i < ARRAY_COUNT(class_fields); i++)
+        doc_remove(doc_get(object, "spec"), class_fields[i]);
+    if (is_class) {
+        doc_remove(doc_get(object, "status"), "securityGroups");
+        doc_remove(doc_get(object, "status"), "instanceProfile");
+    }
+    doc_remove(doc_at(object, "metadata.annotations"), MARK_LAUNCH);
+    doc_remove(doc_get(object, "metadata"), "resourceVersion");
+    doc_remove(doc_get(object, "metadata"), "finalizers");
+    doc_remove(doc_get(object, "status"), text_equal(kind, "NodePool") ? "resources" : "nodeInfo");
+}
+
+static bool add_object(void *context, const struct doc *trimmed, struct error *err)
+{
+    SCOPED(arena_release) struct arena scratch = {0};
+    struct snapshot *self = context;
+    struct doc *object = doc_copy(&scratch, trimmed);
+
+    (void)err;
+    drop_launch_details(doc_text_at(object, "kind"), object);
+    if (self->disguised)
+        disguise_object(&self->disguise, &scratch, object);
+    buffer_append_text(&self->text, self->objects++ ? ",\n" : "\n");
+    json_write(&self->text, object);
+    return true;
+}
+
+static void snapshot_release(struct snapshot *self)
+{
+    disguise_release(&self->disguise);
+    buffer_release(&self->text);
+}
+
+static int run(int argc, char **argv)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    SCOPED(snapshot_release) struct snapshot snapshot = {0};
+    struct kube_settings kube = {0};
+    const char *output;
+    const struct flag table[] = {
+        KUBE_FLAGS(kube),
+        {"disguise", .boolean = &snapshot.disguised,
+         .help = "Replace names, labels and taints with tokens; the plan stays the same"},
+        {"output", 'o', .text = &output, .choices = "json", .fallback = "json",
+         .help = "The form of the snapshot: a Kubernetes List"},
+    };
+    struct flags flags = {
+        .arena = &arena,
+        .usage = "stowage snapshot [flags] > FILE",
+        .summary = "Prints the cluster's objects with only the fields that scheduling needs, for\n"
+                   "`stowage plan -f`: no images, commands, environment variables or user data.",
+        .example = "stowage snapshot --context production --disguise | gzip > cluster.json.gz",
+    };
+    struct error err;
+    int status;
+
+    FLAGS_ADD(&flags, table);
+    if (!flags_read(&flags, argc, argv, &status))
+        return status;
+    buffer_append_text(&snapshot.text, "{\"apiVersion\":\"v1\",\"kind\":\"List\",\"items\":[");
+    if (!view_read_cluster(&kube, add_object, &snapshot, &err))
+        return command_fail(&err);
+    buffer_append_text(&snapshot.text, "\n]}\n");
+    command_print(&snapshot.text);
+    return EXIT_OK;
+}
+
+const struct command command_snapshot = {
+    .name = "snapshot",
+    .summary = "Save a live cluster as a file to plan on",
+    .run = run,
+};

@@ -1,0 +1,183 @@
+#include <string.h>
+
+#include "base/spelling.h"
+#include "base/text.h"
+#include "cli/explain/explain.h"
+#include "cli/explain/sieve.h"
+#include "cli/report/report.h"
+
+static const char *full_name(struct arena *arena, const struct pod *pod)
+{
+    return arena_printf(arena, "%s/%s", pod->shape->namespace, pod->name);
+}
+
+static bool fail_to_find(struct planning *planning, const char *name, struct error *err)
+{
+    const char *slash = strchr(name, '/');
+    const char *bare = slash ? slash + 1 : name;
+
+    LIST_EACH(pod, planning->cluster.pods) {
+        if (text_starts_with((*pod)->name, bare) || spelling_suggest(bare, &(*pod)->name, 1))
+            return error_set(err, ERROR_NOT_FOUND, "there is no pod %s; did you mean %s?", name,
+                             full_name(&planning->arena, *pod));
+    }
+    return error_set(err, ERROR_NOT_FOUND,
+                     "there is no pod %s; finished and gated pods are not planned for", name);
+}
+
+static bool find_pod(struct planning *planning, const char *name, const struct pod **found,
+                     struct error *err)
+{
+    struct arena *arena = &planning->arena;
+    const char *slash = strchr(name, '/');
+
+    *found = NULL;
+    LIST_EACH(item, planning->cluster.pods) {
+        const struct pod *pod = *item;
+        if (!text_equal(pod->name, slash ? slash + 1 : name) ||
+            (slash && !text_equal(full_name(arena, pod), name)))
+            continue;
+        if (*found && !text_equal((*found)->shape->namespace, pod->shape->namespace))
+            return error_set(err, ERROR_NOT_FOUND, "say which pod: %s or %s",
+                             full_name(arena, *found), full_name(arena, pod));
+        *found = pod;
+    }
+    return *found || fail_to_find(planning, name, err);
+}
+
+static const struct plan_node *find_destination(const struct plan *plan, const struct pod *pod)
+{
+    LIST_EACH(node, plan->nodes) {
+        LIST_EACH(other, node->pods) {
+            if (*other == pod)
+                return node;
+        }
+    }
+    return NULL;
+}
+
+static const char *short_answer(struct planning *planning, const struct pod *pod,
+                                const struct plan_node *to)
+{
+    struct arena *arena = &planning->arena;
+
+    LIST_EACH(refusal, planning->plan.unschedulable) {
+        if (refusal->pod == pod)
+            return arena_printf(arena, "It cannot be placed: %s.", refusal->reason);
+    }
+    if (!to)
+        return arena_printf(arena, "It is on %s, and %s.", text_or(pod->node_name, "no node"),
+                            pod->terminating ? "is terminating" : "ends with that node");
+    if (text_equal(pod->node_name, to->name))
+        return arena_printf(arena, "It stays on %s%s%s.", to->name,
+                            pod->pinned ? ", and may not be evicted: " : "",
+                            text_or(pod->pinned, ""));
+    const char *where =
+        to->existing
+            ? to->name
+            : arena_printf(arena, "%s, a new %s (%s, %s)", to->name, to->option->machine->type_name,
+                           to->option->capacity_type, text_or(to->option->zone, "any zone"));
+    if (pod->node_name)
+        return arena_printf(arena, "It moves from %s, which is removed, to %s.", pod->node_name,
+                            where);
+    return arena_printf(arena, "It is pending, and the plan puts it on %s.", where);
+}
+
+/* The pods as they are now; for a pod that the plan refuses, also those that it places. */
+static struct neighbours find_neighbours(struct planning *planning, const struct pod *pod,
+                                         bool with_planned)
+{
+    SCOPED(map_release) struct map labels_by_node = {0};
+    struct arena *arena = &planning->arena;
+    struct neighbours neighbours = {0};
+
+    LIST_EACH(node, planning->cluster.nodes)
+        map_put(&labels_by_node, (*node)->name, &(*node)->labels);
+    LIST_EACH(other, planning->cluster.pods) {
+        const struct labels *labels = map_get(&labels_by_node, (*other)->node_name);
+        if (labels && *other != pod)
+            LIST_PUSH(arena, neighbours, (struct neighbour){*other, labels});
+    }
+    LIST_EACH(node, planning->plan.nodes) {
+        const struct labels *labels =
+            node->existing ? &node->existing->labels : &node->option->labels;
+        LIST_EACH(other, node->pods) {
+            if (with_planned && !(*other)->node_name)
+                LIST_PUSH(arena, neighbours, (struct neighbour){*other, labels});
+        }
+    }
+    return neighbours;
+}
+
+/* Keeps the candidates that the rule admits, and notes how many went. */
+static void sift(struct arena *arena, const struct rule *rule, struct candidates *candidates,
+                 struct doc *tally)
+{
+    size_t kept = 0;
+
+    LIST_EACH(candidate, *candidates) {
+        if (rule->admits(rule, candidate))
+            candidates->items[kept++] = *candidate;
+    }
+    doc_put_int(arena, tally, "removed", (int64_t)(candidates->count - kept));
+    doc_put_int(arena, tally, "left", (int64_t)kept);
+    candidates->count = kept;
+}
+
+static void put_cheapest(struct arena *arena, const struct candidates *options,
+                         struct doc *explanation)
+{
+    const struct launch_option *best = NULL;
+
+    LIST_EACH(candidate, *options) {
+        if (!best ||
+            candidate->option->charge.cost_microusd_per_hour < best->charge.cost_microusd_per_hour)
+            best = candidate->option;
+    }
+    if (best)
+        report_put_option(arena, best, doc_put_object(arena, explanation, "cheapestAlone"));
+}
+
+static void put_rules(struct planning *planning, const struct pod *pod, bool refused,
+                      struct doc *explanation)
+{
+    struct arena *arena = &planning->arena;
+    struct neighbours neighbours = find_neighbours(planning, pod, refused);
+    struct rules rules = sieve_rules(arena, &(struct pod_list){.items = &pod, .count = 1});
+    struct candidates options = sieve_options(planning);
+    struct candidates nodes = sieve_nodes(planning, pod);
+
+    sieve_add_topology_rules(planning, pod, &neighbours, &rules);
+    doc_put_int(arena, explanation, "catalogOfferings", (int64_t)planning->catalog.offerings.count);
+    doc_put_int(arena, explanation, "poolOfferings", (int64_t)options.count);
+    doc_put_int(arena, explanation, "existingNodes", (int64_t)nodes.count);
+    struct doc *entries = doc_put_array(arena, explanation, "rules");
+    LIST_EACH(rule, rules) {
+        struct doc *entry = doc_put_object(arena, entries, NULL);
+        doc_put_text(arena, entry, "rule", rule->text);
+        sift(arena, rule, &options, doc_put_object(arena, entry, "offerings"));
+        sift(arena, rule, &nodes, doc_put_object(arena, entry, "nodes"));
+    }
+    put_cheapest(arena, &options, explanation);
+}
+
+bool explain_pod(struct planning *planning, const char *name, struct doc **explanation,
+                 struct error *err)
+{
+    struct arena *arena = &planning->arena;
+    const struct pod *pod;
+
+    if (!find_pod(planning, name, &pod, err))
+        return false;
+    const struct plan_node *to = find_destination(&planning->plan, pod);
+    struct doc *doc = *explanation = doc_new(arena, DOC_OBJECT);
+    doc_put_int(arena, doc, "schemaVersion", 1);
+    doc_put_text(arena, doc, "kind", "Pod");
+    doc_put_text(arena, doc, "name", full_name(arena, pod));
+    doc_put_text(arena, doc, "answer", short_answer(planning, pod, to));
+    doc_put_text(arena, doc, "node", pod->node_name);
+    doc_put_text(arena, doc, "plannedNode", to ? to->name : NULL);
+    if (!pod->node_bound && !pod->terminating)
+        put_rules(planning, pod, !to, doc);
+    return true;
+}
