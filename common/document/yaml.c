@@ -16,6 +16,7 @@ enum {
 };
 
 #define MERGE_KEY "<<"
+#define TEMPLATE_ADVICE "; if this is a {{ template }}, render it first, as with `helm template`"
 
 struct yaml_reader {
     struct builder builder;
@@ -170,8 +171,7 @@ static bool on_alias(struct yaml_reader *self, const char *name)
 static bool on_open(struct yaml_reader *self, enum doc_type type, const yaml_char_t *anchor)
 {
     if (wants_key(self))
-        return refuse(self, "a key must be text; if this is a {{ template }}, render it first, "
-                            "as with `helm template`");
+        return refuse(self, "a key must be text" TEMPLATE_ADVICE);
     if (!builder_open(&self->builder, type))
         return false;
     self->open_anchors[self->builder.depth - 1] =
@@ -244,20 +244,47 @@ static bool on_event(struct yaml_reader *self, const yaml_event_t *event)
     }
 }
 
-static bool describe_syntax_error(const yaml_parser_t *parser, const char *text, struct error *err)
+/* What, in lines `first` to `last`, an editor or a web page has likely put there; or "". */
+static const char *guess_cause(const char *text, size_t length, size_t first, size_t last)
+{
+    const char *end = text + length;
+
+    for (size_t line = 1; line <= last && text < end; line++) {
+        const char *newline = memchr(text, '\n', (size_t)(end - text));
+        size_t size = (size_t)((newline ? newline : end) - text);
+        size_t indent = 0;
+        while (indent < size && text[indent] == ' ')
+            indent++;
+        if (line >= first && indent < size && text[indent] == '\t')
+            return "; indent with spaces, not tabs";
+        if (line >= first && size >= 3 && memcmp(text, "```", 3) == 0)
+            return "; remove the Markdown fence";
+        if (line >= first && memmem(text, size, "\xc2\xa0", 2))
+            return "; replace the no-break spaces (U+00A0) with plain ones";
+        if (line >= first && memmem(text, size, "{{", 2))
+            return TEMPLATE_ADVICE;
+        text += size + 1;
+    }
+    return "";
+}
+
+static bool describe_syntax_error(const yaml_parser_t *parser, const char *text, size_t length,
+                                  struct error *err)
 {
     size_t line = parser->problem_mark.line + 1;
+    char context[128] = "";
 
     if (parser->error == YAML_READER_ERROR) { /* it gives an offset instead of a mark */
-        for (size_t i = 0; i < parser->problem_offset; i++)
+        for (size_t i = 0; i < MIN(parser->problem_offset, length); i++)
             line += text[i] == '\n';
         return error_set(err, ERROR_INVALID, "line %zu: not UTF-8 text: %s", line, parser->problem);
     }
     if (parser->context && parser->context_mark.line + 1 != line)
-        return error_set(err, ERROR_INVALID, "line %zu: malformed YAML: %s, %s from line %zu", line,
-                         parser->problem, parser->context, parser->context_mark.line + 1);
-    return error_set(err, ERROR_INVALID, "line %zu: malformed YAML: %s", line,
-                     text_or(parser->problem, "syntax error"));
+        snprintf(context, sizeof context, ", %s from line %zu", parser->context,
+                 parser->context_mark.line + 1);
+    return error_set(err, ERROR_INVALID, "line %zu: malformed YAML: %s%s%s", line,
+                     text_or(parser->problem, "syntax error"), context,
+                     guess_cause(text, length, line - 1, line));
 }
 
 static bool has_result(const struct yaml_reader *self)
@@ -277,7 +304,7 @@ static bool run(struct yaml_reader *self, const char *text, size_t length)
     for (bool ended = false; ok && !ended && !has_result(self);) {
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
-            ok = describe_syntax_error(&parser, text, self->builder.err);
+            ok = describe_syntax_error(&parser, text, length, self->builder.err);
             break;
         }
         ended = event.type == YAML_STREAM_END_EVENT;

@@ -238,6 +238,11 @@ static void doubt_kind(struct loader *self, struct arena *scratch, struct object
     object.kind = spelling_suggest(object.kind, names, ARRAY_COUNT(names));
     if (object.kind && find_kind(&object))
         warn(self, &written, arena_printf(scratch, "no such kind; did you mean %s?", object.kind));
+    else if (*written.kind && !doc_at(written.doc, "metadata.uid") &&
+             (doc_at(written.doc, "spec.template.spec.containers") ||
+              doc_at(written.doc, "spec.containers")))
+        warn(self, &written,
+             "it describes pods, but is of an unknown kind, so they are not planned");
 }
 
 static bool add_known(struct loader *self, const struct known_kind *known,

@@ -45,11 +45,19 @@ static void put_size(struct arena *arena, struct doc *parent, const char *key,
 static void put_requested(struct reporter *self)
 {
     struct resources requested = {0};
+    const struct pod_shape *shape = NULL;
+    int64_t run = 0; /* replicas mostly come together, and are added at once */
 
     LIST_EACH(pod, self->planning->cluster.pods) {
-        if (!(*pod)->node_bound && !(*pod)->terminating)
-            resources_add(self->arena, &requested, &(*pod)->shape->requests, 1);
+        if (shape && (*pod)->shape != shape) {
+            resources_add(self->arena, &requested, &shape->requests, run);
+            run = 0;
+        }
+        shape = (*pod)->shape;
+        run += !(*pod)->node_bound && !(*pod)->terminating;
     }
+    if (shape)
+        resources_add(self->arena, &requested, &shape->requests, run);
     put_size(self->arena, self->report, "requested", &requested);
 }
 

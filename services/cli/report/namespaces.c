@@ -14,9 +14,17 @@ struct account {
     double microusd_per_hour[SIDES];
 };
 
+/* Pods of one shape on the node being split. */
+struct share {
+    struct account *account;
+    double weight; /* of each */
+    int64_t pods;
+};
+
 struct ledger {
     struct arena *arena;
     struct map accounts; /* by namespace; "" for nodes without pods */
+    LIST(struct share) shares;
 };
 
 static struct account *account_of(struct ledger *ledger, const char *namespace)
@@ -46,17 +54,25 @@ static double weight_of(const struct pod *pod, const struct resources *allocatab
 static void charge(struct ledger *ledger, enum side side, const struct pod_list *pods,
                    const struct resources *allocatable, int64_t microusd_per_hour)
 {
+    const struct pod_shape *previous = NULL;
     double total = 0;
 
+    ledger->shares.count = 0;
+    LIST_EACH(pod, *pods) { /* replicas mostly come together, and are weighed once */
+        if ((*pod)->shape != previous)
+            LIST_PUSH(ledger->arena, ledger->shares,
+                      (struct share){account_of(ledger, (*pod)->shape->namespace),
+                                     weight_of(*pod, allocatable), 0});
+        previous = (*pod)->shape;
+        LIST_LAST(ledger->shares).pods++;
+        total += LIST_LAST(ledger->shares).weight;
+    }
     if (pods->count == 0)
         account_of(ledger, "")->microusd_per_hour[side] += (double)microusd_per_hour;
-    LIST_EACH(pod, *pods)
-        total += weight_of(*pod, allocatable);
-    LIST_EACH(pod, *pods) {
-        struct account *account = account_of(ledger, (*pod)->shape->namespace);
-        account->pods += side == PLANNED;
-        account->microusd_per_hour[side] +=
-            (double)microusd_per_hour * weight_of(*pod, allocatable) / total;
+    LIST_EACH(share, ledger->shares) {
+        share->account->pods += side == PLANNED ? share->pods : 0;
+        share->account->microusd_per_hour[side] +=
+            (double)microusd_per_hour * (double)share->pods * share->weight / total;
     }
 }
 

@@ -98,8 +98,12 @@ TEST(test_the_last_of_a_repeated_key_wins_but_objects_may_not_run_together)
     assert_refused(yaml_parse, "kind: A\nx: 1\nkind: B\n", "line 3: a second `kind`");
 }
 
-TEST(test_an_unrendered_template_is_recognised)
+TEST(test_malformed_yaml_is_given_its_likely_cause)
 {
+    assert_refused(yaml_parse, "a:\n\tb: 1", "not tabs");
+    assert_refused(yaml_parse, "```yaml\na: 1\n```", "Markdown fence");
+    assert_refused(yaml_parse, "a:\xc2\xa0x\nb: 1", "no-break spaces");
+    assert_refused(yaml_parse, "{{- if .Values.on }}\na: 1", "helm template");
     assert_refused(yaml_parse, "name: {{ .Values.name }}", "helm template");
 }
 
@@ -180,7 +184,7 @@ int main(void)
         cmocka_unit_test(test_merge_keys_yield_to_own_keys_and_earlier_sources),
         cmocka_unit_test(test_aliases_cannot_expand_without_bound),
         cmocka_unit_test(test_the_last_of_a_repeated_key_wins_but_objects_may_not_run_together),
-        cmocka_unit_test(test_an_unrendered_template_is_recognised),
+        cmocka_unit_test(test_malformed_yaml_is_given_its_likely_cause),
         cmocka_unit_test(test_items_are_visited_one_by_one_and_not_kept),
         cmocka_unit_test(test_xml_lists_become_arrays_and_dtds_are_refused),
         cmocka_unit_test(test_merge_patch_merges_objects_replaces_arrays_and_removes_nulls),
