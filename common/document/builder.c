@@ -51,7 +51,7 @@ static bool finish(struct builder *self, struct doc *value)
     } else if (self->depth == 0 && self->visit) {
         ok = value->type == DOC_NULL || self->visit(self->context, value, NULL, self->err);
         arena_release(&self->top_arena);
-    } else if (self->depth == 0) {
+    } else if (self->depth == 0 && (!self->root || self->root->type == DOC_NULL)) {
         self->root = value;
     }
     return ok;

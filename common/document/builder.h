@@ -1,7 +1,7 @@
 /* builder.h - makes a tree from a parser's events. Private to this library.
  *
  * With a visitor it hands values over as items.h describes, and keeps nothing. Without one it
- * builds in the arena given, and leaves the last top-level value in `root`.
+ * builds in the arena given, and leaves the first top-level value that is not null in `root`.
  */
 #pragma once
 

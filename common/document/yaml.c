@@ -287,11 +287,6 @@ static bool describe_syntax_error(const yaml_parser_t *parser, const char *text,
                      guess_cause(text, length, line - 1, line));
 }
 
-static bool has_result(const struct yaml_reader *self)
-{
-    return self->builder.root && self->builder.root->type != DOC_NULL;
-}
-
 static bool run(struct yaml_reader *self, const char *text, size_t length)
 {
     yaml_parser_t parser;
@@ -301,7 +296,7 @@ static bool run(struct yaml_reader *self, const char *text, size_t length)
     self->allowance = EXPANSION_ALLOWANCE + length * EXPANSION_PER_INPUT_BYTE;
     REQUIRE(yaml_parser_initialize(&parser));
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, length);
-    for (bool ended = false; ok && !ended && !has_result(self);) {
+    for (bool ended = false; ok && !ended;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
             ok = describe_syntax_error(&parser, text, length, self->builder.err);
@@ -326,7 +321,9 @@ bool yaml_parse(struct arena *arena, const char *text, size_t length, struct doc
     builder_init(&reader.builder, arena, err);
     if (!run(&reader, text, length))
         return false;
-    *out = has_result(&reader) ? reader.builder.root : doc_new(arena, DOC_OBJECT);
+    *out = reader.builder.root && reader.builder.root->type != DOC_NULL
+               ? reader.builder.root
+               : doc_new(arena, DOC_OBJECT);
     return true;
 }
 

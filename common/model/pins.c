@@ -1,7 +1,14 @@
 #include "model/pins.h"
 
 #include "base/text.h"
+#include "model/marks.h"
 #include "model/names.h"
+
+bool pod_is_node_bound(const struct pod_record *pod)
+{
+    return text_equal(pod->owner_kind, "DaemonSet") || text_equal(pod->owner_kind, "Node") ||
+           labels_get(&pod->shape->annotations, MARK_SUCCEEDED_BY);
+}
 
 const char *pod_pinned_by_mark(const struct pod_record *pod, int64_t now_unix_ms)
 {

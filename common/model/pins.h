@@ -1,7 +1,11 @@
-/* pins.h - what forbids evicting a pod or removing a node. Each answer is a reason, or NULL. */
+/* pins.h - what forbids evicting a pod or removing a node: a reason, or NULL. */
 #pragma once
 
 #include "model/records.h"
+
+/* Whether it ends with its node, needing no room elsewhere: a DaemonSet's pod, a static one, or one
+ * that already has a successor. */
+bool pod_is_node_bound(const struct pod_record *pod);
 
 /* Its own marks: do-not-disrupt, for ever or for a while, and safe-to-evict. With `now_unix_ms` 0,
  * a mark that will run out does not count. */

@@ -1,5 +1,7 @@
 /* Pins the pods whose PodDisruptionBudgets forbid evicting them. */
+#include "base/text.h"
 #include "model/assemble/assembler.h"
+#include "model/marks.h"
 #include "model/pins.h"
 
 struct tally {
@@ -53,6 +55,13 @@ static const struct tallies *covering(struct pdb_index *index, const struct pod_
     return found;
 }
 
+/* Its successor is made Ready first, so the budget will have one to spare. */
+static bool surges(const struct pod *pod)
+{
+    return pod->record && text_equal(pod->record->owner_kind, "ReplicaSet") &&
+           text_equal(labels_get(&pod->shape->annotations, MARK_SURGE), "true");
+}
+
 static const char *find_pin(struct assembler *self, const struct pod *pod,
                             const struct tallies *tallies)
 {
@@ -60,6 +69,9 @@ static const char *find_pin(struct assembler *self, const struct pod *pod,
         return NULL;
     if (tallies->count > 1)
         return "two PodDisruptionBudgets cover it, so Kubernetes refuses to evict it";
+
+    if (surges(pod))
+        return NULL;
 
     struct tally *tally = tallies->items[0];
     const struct pdb_record *pdb = tally->pdb;

@@ -33,8 +33,7 @@ static void add_record(struct assembler *self, const struct pod_record *record)
         .shape = record->shape,
         .record = record,
         .node_name = node ? node->name : NULL,
-        .node_bound =
-            text_equal(record->owner_kind, "DaemonSet") || text_equal(record->owner_kind, "Node"),
+        .node_bound = pod_is_node_bound(record),
         /* A StatefulSet's next pod is made only when this one is gone, and will need room. */
         .terminating = record->terminating && !text_equal(record->owner_kind, "StatefulSet"),
     };

@@ -61,6 +61,21 @@ TEST(test_a_budget_pins_offline_only_when_it_can_never_allow_an_eviction)
     assert_true(pod_is_pinned(exhausted, DAY_MS));
 }
 
+TEST(test_a_pod_that_gets_a_successor_first_is_not_pinned_by_its_budget)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    struct cluster cluster =
+        manifests_read(&arena, NODE BOUND("p", "annotations: {stowage.dev/succeeded-by: k}", ""));
+
+    assert_false(pod_is_pinned(NODE PDB("b", "minAvailable: 1", "")
+                                   BOUND("p",
+                                         "annotations: {stowage.dev/surge: 'true'}, "
+                                         "ownerReferences: [{kind: ReplicaSet, name: r}]",
+                                         ""),
+                               0));
+    assert_true(manifests_pod(&cluster, "p")->node_bound);
+}
+
 TEST(test_what_pins_a_node)
 {
     static const char *const cases[][2] = {
@@ -219,6 +234,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_marks_pin_a_pod_and_a_timed_one_only_while_it_runs),
         cmocka_unit_test(test_a_budget_pins_offline_only_when_it_can_never_allow_an_eviction),
+        cmocka_unit_test(test_a_pod_that_gets_a_successor_first_is_not_pinned_by_its_budget),
         cmocka_unit_test(test_what_pins_a_node),
         cmocka_unit_test(test_waiting_times_and_windows_count_only_live),
         cmocka_unit_test(test_a_claim_without_a_node_is_a_booting_node_of_its_planned_size),

@@ -1,0 +1,159 @@
+"""What people read: a plan's replacements and blockers, the HTML page, and `stowage explain`."""
+
+import html.parser
+import json
+import shutil
+import subprocess
+import unittest
+
+from harness import objects, stowage
+from test_plan import PlanTest, listed, node, plan, pod
+
+PINNED = {"annotations": {"karpenter.sh/do-not-disrupt": "true"}}
+MARKUP = "<script>document.title='run'</script><img src=x>"
+
+# Three large nodes that are nearly empty, one of them held by a pod.
+WASTEFUL = listed(node("a"), node("b"), node("held"), pod("p", "a", namespace="shop"),
+                  pod("q", "b", namespace="bank"), pod("r", "held", **PINNED))
+
+
+class Report(PlanTest):
+    def test_the_steps_add_up_to_the_saving_and_the_moves(self):
+        data = self.data(WASTEFUL)
+        steps = data["replacements"]
+        self.assertEqual(sorted(name for step in steps for name in step["remove"]), ["a", "b"])
+        self.assertAlmostEqual(sum(step["savingPerHour"] for step in steps),
+                               data["currentCostPerHour"] - data["costPerHour"])
+        self.assertEqual(sum(len(step["moves"]) for step in steps), data["movedPods"])
+
+    def test_text_shows_what_goes_what_is_held_and_the_saving(self):
+        text = plan(WASTEFUL).stdout
+        self.assertRegex(text, r"\n  - a +m5.4xlarge")
+        self.assertIn("Replacements, in order", text)
+        self.assertIn("held: pod default/r may not be evicted: it is marked", text)
+        self.assertRegex(text, r"Saving +\$1\.54 +\$1,121 +66\.7%")
+
+    def test_moves_can_be_capped(self):
+        self.assertEqual(self.data(WASTEFUL, "--max-moved", "34%")["movedPods"], 1)
+
+    def test_namespaces_share_the_whole_cost(self):
+        data = self.data(WASTEFUL)
+        for key in ("costPerHour", "currentCostPerHour"):
+            self.assertAlmostEqual(sum(entry[key] for entry in data["namespaces"]), data[key], 4)
+
+    def test_a_blocker_costs_what_a_plan_without_it_saves(self):
+        data = self.data(WASTEFUL, "--blockers")
+        free = self.data(WASTEFUL.replace("do-not-disrupt", "unrelated"))
+        [blocker] = [b for b in data["blockers"] if "do-not-disrupt" in b["cause"]]
+        self.assertEqual(blocker["nodes"], 1)
+        self.assertAlmostEqual(blocker["costPerHour"], data["costPerHour"] - free["costPerHour"])
+
+
+class Tags(html.parser.HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], set(), ""
+        self.feed(page)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes |= {name for name, _ in attrs}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+class Page(PlanTest):
+    def page(self):
+        cluster = listed(node(MARKUP), node("b"), node("c", MARKUP),
+                         pod("p", MARKUP, namespace=MARKUP), pod(MARKUP, None, "900"))
+        done = plan(cluster, "-o", "html")
+        self.assertEqual(done.returncode, 3, done.stderr)
+        return done.stdout
+
+    def assert_is_whole_and_inert(self, page):
+        tags = Tags(page)
+        self.assertFalse({"script", "img", "link"} & set(tags.tags))
+        self.assertFalse({"src", "href"} & tags.attributes)
+        for part in (MARKUP, "This cluster can run for $", "Saving against pods moved",
+                     "Instance mix", "Cost by namespace", "What blocks further saving",
+                     "Pods left out", "1 node with no known price", "built-in sample"):
+            self.assertIn(part, tags.text)
+        self.assertEqual(tags.tags.count("svg"), 3)
+
+    def test_the_page_needs_nothing_else_and_names_stay_text(self):
+        self.assert_is_whole_and_inert(self.page())
+
+    @unittest.skipUnless(shutil.which("chromium"), "Chromium is not installed")
+    def test_a_browser_sees_the_same(self):
+        (self.folder / "report.html").write_text(self.page())
+        done = subprocess.run(
+            ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--dump-dom",
+             "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
+             f"--user-data-dir={self.folder / 'profile'}", (self.folder / "report.html").as_uri()],
+            text=True, capture_output=True, timeout=120, check=True)
+        self.assert_is_whole_and_inert(done.stdout)
+
+
+def explain(text, *words):
+    return stowage("explain", *words, "-f", "-", "--work-limit", "20000", "--threads", "1",
+                   stdin=text)
+
+
+class Explain(PlanTest):
+    def explanation(self, text, *words):
+        done = explain(text, *words, "-o", "json")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return json.loads(done.stdout)
+
+    def last_rule(self, data):
+        return next(rule["rule"] for rule in data["rules"] if rule["offerings"]["left"] == 0)
+
+    def test_each_rule_accounts_for_the_offerings_that_it_removes(self):
+        workload = listed(objects.pod("big", cpu="100", nodeSelector={
+            "karpenter.k8s.aws/instance-family": "m5"}))
+        data = self.explanation(workload, "pod", "big")
+        self.assertIn("cannot be placed", data["answer"])
+        self.assertEqual(self.last_rule(data), "needs room for 100 CPUs")
+        self.assertEqual(sum(rule["offerings"]["removed"] for rule in data["rules"]),
+                         data["poolOfferings"])
+        self.assertRegex(explain(workload, "pod", "big").stdout,
+                         r"-[\d,]+ +\d+  it selects karpenter.k8s.aws/instance-family in \(m5\)")
+
+    def test_a_pod_shut_out_by_its_own_replicas_is_told_so(self):
+        affinity = json.loads(json.dumps(objects.one_per_node("db")).replace(
+            "kubernetes.io/hostname", "karpenter.sh/capacity-type"))
+        workload = listed(objects.deployment("db", 2, affinity=affinity))
+        refused = self.data(workload, status=3)["unschedulable"][0]["pod"]
+        self.assertIn("must not share a karpenter.sh/capacity-type",
+                      self.last_rule(self.explanation(workload, "pod", refused)))
+
+    def test_a_pending_pod_is_told_why_no_existing_node_takes_it(self):
+        data = self.explanation(listed(node("n"), pod("full", "n", "15", **PINNED),
+                                       pod("late", None, "4")), "pod", "late")
+        self.assertEqual([rule["rule"] for rule in data["rules"] if rule["nodes"]["removed"]],
+                         ["needs room for 4 CPUs"])
+        self.assertEqual(data["plannedNode"], "new-1")
+
+    def test_a_new_node_has_dearer_runners_up_and_cheaper_near_misses(self):
+        data = self.explanation(listed(pod("p", None, "7")), "node", "new-1", "--policy",
+                                "cheapest")
+        self.assertEqual((len(data["runnersUp"]), len(data["nearMisses"])), (5, 3))
+        for rival in data["runnersUp"]:
+            self.assertGreaterEqual(rival["pricePerHour"], data["pricePerHour"])
+        for rival in data["nearMisses"]:
+            self.assertLess(rival["pricePerHour"], data["pricePerHour"])
+            self.assertIn("7 CPUs", rival["remark"])
+
+    def test_a_held_node_says_what_holds_it_and_what_removing_it_would_save(self):
+        data = self.explanation(WASTEFUL, "node", "held")
+        self.assertIn("pod default/r may not be evicted", data["answer"])
+        self.assertEqual(data["removal"]["savingPerHour"], data["pricePerHour"])
+        self.assertIn("removes it in step", self.explanation(WASTEFUL, "node", "a")["answer"])
+
+    def test_an_unknown_or_ambiguous_name_is_bad_usage(self):
+        twins = listed(pod("web", None, namespace="a"), pod("web", None, namespace="b"))
+        self.assert_refused(explain(twins, "pod", "web"), "a/web or b/web")
+        self.assertEqual(self.explanation(twins, "pod", "web", "-n", "b")["name"], "b/web")
+        self.assert_refused(explain(WASTEFUL, "node", "hold"), "did you mean held?")
+        self.assert_refused(explain(WASTEFUL, "web"), "`pod NAME` or `node NAME`")
