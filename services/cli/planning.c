@@ -92,10 +92,11 @@ static bool load_cluster(struct planning *self, struct error *err)
 
 static bool load_catalog(struct planning *self, struct error *err)
 {
-    self->sample_catalog = text_is_empty(self->given.catalog);
+    self->sample_catalog = text_equal(text_or(self->given.catalog, "sample"), "sample");
     if (self->sample_catalog)
         fputs("note: " CATALOG_SAMPLE_NOTICE "\n", stderr);
-    return catalog_load(&self->arena, self->given.catalog, &self->catalog, err);
+    return catalog_load(&self->arena, self->sample_catalog ? NULL : self->given.catalog,
+                        &self->catalog, err);
 }
 
 bool planning_load(struct planning *self, struct error *err)
