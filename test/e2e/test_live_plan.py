@@ -17,7 +17,7 @@ SAMPLE = ("--catalog", "sample", *SEARCH)
 def cluster():
     """A managed node group's three nodes with a few pods each, a Fargate node and a strange one."""
     nodes = [node(f"acme-{i}") for i in range(3)] + [node("fargate-1"), node("odd", "z9.huge")]
-    nodes[3]["metadata"]["labels"]["eks.amazonaws.com/compute-type"] = "fargate"
+    nodes[3]["metadata"]["labels"] = {"eks.amazonaws.com/compute-type": "fargate"}
     for item in nodes:
         item["metadata"]["labels"]["eks.amazonaws.com/nodegroup"] = "acme-workers"
         item["status"]["conditions"] = [{"type": "Ready", "status": "True"}]

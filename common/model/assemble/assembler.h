@@ -24,6 +24,9 @@ void assemble_replicas(struct assembler *self);
 void assemble_pdb_pins(struct assembler *self);
 void assemble_daemon_sets(struct assembler *self);
 
+/* Whether the cloud is taking it, so that nothing can keep its pods there. */
+bool node_is_doomed(const struct node *node);
+
 /* Adds a copy to the cluster. */
 void assembler_add_pod(struct assembler *self, struct pod pod);
 

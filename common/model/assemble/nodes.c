@@ -31,6 +31,11 @@ bool node_is_leaving(const struct node_record *record, const struct claim_record
            has_taint(&node, TAINT_DISRUPTED) || has_taint(&node, TAINT_AUTOSCALER_DELETING);
 }
 
+bool node_is_doomed(const struct node *node)
+{
+    return find_mark(node, MARK_DOOMED) != NULL;
+}
+
 static bool has_transient_taint(const struct node_record *record)
 {
     LIST_EACH(taint, record->taints) {

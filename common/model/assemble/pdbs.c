@@ -65,7 +65,9 @@ static bool surges(const struct pod *pod)
 static const char *find_pin(struct assembler *self, const struct pod *pod,
                             const struct tallies *tallies)
 {
-    if (tallies->count == 0)
+    const struct node *node = tallies->count ? map_get(&self->nodes, pod->node_name) : NULL;
+
+    if (!node || node_is_doomed(node))
         return NULL;
     if (tallies->count > 1)
         return "two PodDisruptionBudgets cover it, so Kubernetes refuses to evict it";
@@ -75,7 +77,8 @@ static const char *find_pin(struct assembler *self, const struct pod *pod,
 
     struct tally *tally = tallies->items[0];
     const struct pdb_record *pdb = tally->pdb;
-    bool refuses = self->assembly->live && pdb->has_status
+    /* A drain uses up the allowance for a while, yet its other pods will need room. */
+    bool refuses = self->assembly->live && pdb->has_status && node->state != NODE_LEAVING
                        ? pdb_refuses_now(pdb, pod->record)
                        : pdb_is_closed(pdb, MAX(tally->pods, pdb->expected_pods));
     if (refuses && !tally->reason)

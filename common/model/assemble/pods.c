@@ -46,7 +46,7 @@ static void add_record(struct assembler *self, const struct pod_record *record)
     if (!node && !record->uid && !self->assembly->live)
         pod.shape = assembler_admit(self, pod.shape);
     pod.volumes = assembler_pod_volumes(self, record, node, &local_volume);
-    if (node)
+    if (node && !node_is_doomed(node))
         pod.pinned = find_pin(self, &pod, local_volume);
     assembler_add_pod(self, pod);
 }

@@ -76,6 +76,19 @@ TEST(test_a_pod_that_gets_a_successor_first_is_not_pinned_by_its_budget)
     assert_true(manifests_pod(&cluster, "p")->node_bound);
 }
 
+TEST(test_pods_on_a_leaving_node_are_pinned_only_by_what_can_keep_them_there)
+{
+#define LEAVING(mark) POOL("") POOL_NODE("n", "annotations: {stowage.dev/" mark ": x}", "")
+#define SPENT "status: {disruptionsAllowed: 0}"
+    assert_false(pod_is_pinned(
+        LEAVING("retiring") BOUND("p", "", "") PDB("b", "maxUnavailable: 1", SPENT), DAY_MS));
+    assert_true(pod_is_pinned(
+        LEAVING("retiring") BOUND("p", "", "") PDB("b", "maxUnavailable: 0", SPENT), DAY_MS));
+    assert_false(pod_is_pinned(LEAVING("doomed") PDB("b", "maxUnavailable: 0", SPENT) BOUND(
+                                   "p", "annotations: {" ANNOTATION_DO_NOT_DISRUPT ": 'true'}", ""),
+                               DAY_MS));
+}
+
 TEST(test_what_pins_a_node)
 {
     static const char *const cases[][2] = {
@@ -235,6 +248,7 @@ int main(void)
         cmocka_unit_test(test_marks_pin_a_pod_and_a_timed_one_only_while_it_runs),
         cmocka_unit_test(test_a_budget_pins_offline_only_when_it_can_never_allow_an_eviction),
         cmocka_unit_test(test_a_pod_that_gets_a_successor_first_is_not_pinned_by_its_budget),
+        cmocka_unit_test(test_pods_on_a_leaving_node_are_pinned_only_by_what_can_keep_them_there),
         cmocka_unit_test(test_what_pins_a_node),
         cmocka_unit_test(test_waiting_times_and_windows_count_only_live),
         cmocka_unit_test(test_a_claim_without_a_node_is_a_booting_node_of_its_planned_size),
