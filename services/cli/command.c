@@ -32,6 +32,12 @@ void command_warn(const char *format, ...)
     print_message("warning", buffer_text(&text));
 }
 
+void command_progress(const char *text)
+{
+    if (isatty(STDERR_FILENO))
+        fputs(text, stderr);
+}
+
 void command_print(const struct buffer *text)
 {
     fwrite(buffer_text(text), 1, text->length, stdout);

@@ -31,6 +31,8 @@ extern const struct command *const commands[];
 int command_fail(const struct error *err);
 /* Prints "warning: ..." on standard error. */
 void command_warn(const char *format, ...) PRINTF_LIKE(1, 2);
+/* On standard error, and only when that is a terminal. */
+void command_progress(const char *text);
 void command_print(const struct buffer *text);
 /* Indented, on standard output. */
 void command_print_json(const struct doc *doc);

@@ -8,7 +8,8 @@
 #include "base/timestamp.h"
 #include "cli/command.h"
 #include "cli/input.h"
-#include "model/catalog_folder.h"
+#include "model/group/nodes.h"
+#include "planner/groups.h"
 
 enum {
     MAX_THREADS = 256,
@@ -25,8 +26,10 @@ void planning_add_input_flags(struct planning *self, struct flags *flags)
         {"live", .boolean = &given->live,
          .help = "Read the live cluster as well as the files; with no -f it is always read"},
         KUBE_FLAGS(given->kube),
-        {"catalog", .text = &given->catalog, .placeholder = "DIR",
-         .help = "A folder of instance types and prices, instead of the built-in sample"},
+        {"catalog", .text = &given->prices.catalog, .placeholder = "DIR",
+         .help = "Instance types and prices: a folder, `sample` or `aws`. Default: the sample for "
+                 "files; for a live cluster the AWS account's, if they can be read"},
+        AWS_FLAGS(&given->prices.account.aws),
         POLICY_FLAGS(&given->policy),
     };
 
@@ -90,22 +93,17 @@ static bool load_cluster(struct planning *self, struct error *err)
     return true;
 }
 
-static bool load_catalog(struct planning *self, struct error *err)
-{
-    self->sample_catalog = text_equal(text_or(self->given.catalog, "sample"), "sample");
-    if (self->sample_catalog)
-        fputs("note: " CATALOG_SAMPLE_NOTICE "\n", stderr);
-    return catalog_load(&self->arena, self->sample_catalog ? NULL : self->given.catalog,
-                        &self->catalog, err);
-}
-
 bool planning_load(struct planning *self, struct error *err)
 {
     self->inputs.cluster = &self->cluster;
     self->inputs.catalog = &self->catalog;
     if (!policy_flags_apply(&self->arena, &self->given.policy, &self->inputs, err) ||
-        !load_cluster(self, err) || !load_catalog(self, err))
+        !load_cluster(self, err) ||
+        !prices_load(&self->arena, &self->given.prices, &self->cluster, self->given.live,
+                     &self->catalog, &self->sample_catalog, err))
         return false;
+    self->inputs.now_unix_ms = time(NULL) * SECOND_MS;
+    groups_expect_nodes(&self->arena, &self->cluster, &self->inputs);
     supply_build(&self->arena, &self->inputs, &self->supply);
     LIST_EACH(note, self->supply.notes)
         LIST_PUSH(&self->arena, self->loader.warnings, *note);
@@ -164,9 +162,13 @@ bool planning_solve(struct planning *self, struct error *err)
         .consolidate = !given->no_consolidate,
         .merge_equal_price = given->merge_equal_price,
     };
-    return (!given->max_moved || limit_moves(self, err)) &&
-           planner_plan(&self->arena, &self->cluster, &self->supply, &self->settings, &self->plan,
-                        err);
+    if ((given->max_moved && !limit_moves(self, err)) ||
+        !planner_plan(&self->arena, &self->cluster, &self->supply, &self->settings, &self->plan,
+                      err))
+        return false;
+    if (self->inputs.policy.expanders.balance)
+        plan_balance_groups(&self->arena, &self->cluster, &self->supply, &self->plan);
+    return true;
 }
 
 void planning_release(struct planning *self)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/flags.h"
+#include "cli/prices.h"
 #include "kube/config.h"
 #include "model/policy_flags.h"
 #include "model/read/loader.h"
@@ -14,7 +15,7 @@ struct planning_flags {
     struct strings files;
     bool live;
     struct kube_settings kube;
-    const char *catalog;
+    struct price_flags prices;
     struct policy_flags policy;
     bool all_nodes;
 

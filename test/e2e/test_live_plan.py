@@ -72,6 +72,16 @@ class LivePlan(unittest.TestCase):
         self.assertEqual((done.returncode, done.stdout), (1, ""))
         self.assertIn("forbidden", done.stderr)
 
+    def test_the_accounts_prices_are_used_with_credentials_and_the_sample_without(self):
+        self.stack.up("sandbox", flags=["--instance-types=m5.*"])
+        env = {"KUBECONFIG": str(self.kubeconfig()), "HOME": str(self.stack.folder),
+               "AWS_ENDPOINT_URL": self.stack.settings["SANDBOX_URL"], "AWS_REGION": "us-east-1"}
+        for key, is_sample in (("test", False), ("", True)):
+            done = stowage("plan", *SEARCH, "-o", "json",
+                           env={**env, "AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": key})
+            self.assertEqual(json.loads(done.stdout)["catalog"]["sample"], is_sample, done.stderr)
+            self.assertEqual("cannot read the AWS account's prices" in done.stderr, is_sample)
+
     def test_files_can_be_planned_on_top_of_the_cluster(self):
         data = self.plan("--live", "-f", "-", stdin=json.dumps(objects.deployment("new", 4)))
         self.assertEqual(data["requested"]["pods"], 9)

@@ -7,7 +7,7 @@ import pathlib
 import tempfile
 import unittest
 
-from harness import stowage
+from harness import objects, stowage
 
 WEB = """\
 apiVersion: apps/v1
@@ -99,6 +99,24 @@ class Contract(PlanTest):
     def test_a_cluster_left_alone_has_no_changes(self):
         done = plan(listed(node("n"), pod("a", "n")), "--no-consolidate")
         self.assertTrue(done.stdout.startswith("Plan: no changes."), done.stdout)
+
+    def test_a_group_gets_the_capacity_that_its_estimate_asks_for(self):
+        overrides = [{"InstanceType": f"c5.{size}"} for size in ("2xlarge", "xlarge", "large")]
+        group = {"AutoScalingGroupName": "mixed", "MinSize": 0, "MaxSize": 99, "DesiredCapacity": 0,
+                 "AvailabilityZones": ["us-east-1a"],
+                 "MixedInstancesPolicy": {"LaunchTemplate": {"Overrides": overrides}}}
+        text = json.dumps({"AutoScalingGroups": [group]}) + json.dumps(
+            objects.deployment("web", 100, cpu="900m", memory="64Mi"))
+        for estimate, capacity in (("min", 50), ("median", 25), ("max", 13)):
+            self.assertEqual(self.data(text, "--asg-estimate", estimate)["groups"],
+                             [{"name": "mixed", "currentCapacity": 0, "desiredCapacity": capacity}])
+        self.assertRegex(plan(text, "--asg-estimate", "min").stdout, r"mixed +0 +50")
+
+    def test_the_sample_stands_in_for_the_prices_of_another_region(self):
+        text = listed(node("n"), pod("a", "n", "15"), pod("b", None, "4"))
+        done = plan(text.replace("us-east-1a", "eu-west-1b"), "-o", "json")
+        self.assertEqual({n["zone"] for n in json.loads(done.stdout)["nodes"]}, {"eu-west-1b"})
+        self.assertIn("prices of us-east-1 stand in for those of eu-west-1b", done.stderr)
 
     def test_names_cannot_drive_the_terminal(self):
         done = plan(listed(node("n\033[2J"), pod("a", "n\033[2J")), "--no-consolidate")

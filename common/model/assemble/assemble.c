@@ -59,10 +59,10 @@ void cluster_assemble(struct arena *arena, const struct inventory *inventory,
     assemble_pods(&self);
     if (!assembly->live)
         assemble_replicas(&self);
-    assemble_pdb_pins(&self);
+    groups_adopt_nodes(arena, cluster);
+    assemble_eviction_pins(&self);
     assemble_daemon_sets(&self);
     assemble_namespaces(&self);
-    groups_adopt_nodes(arena, cluster);
 
     map_release(&self.nodes);
     map_release(&self.volume_claims);

@@ -21,7 +21,7 @@ void assemble_nodes(struct assembler *self);
 void assemble_volume_index(struct assembler *self);
 void assemble_pods(struct assembler *self);
 void assemble_replicas(struct assembler *self);
-void assemble_pdb_pins(struct assembler *self);
+void assemble_eviction_pins(struct assembler *self);
 void assemble_daemon_sets(struct assembler *self);
 
 /* Whether the cloud is taking it, so that nothing can keep its pods there. */

@@ -46,6 +46,11 @@ static bool add_object(void *context, const struct doc *trimmed, struct error *e
     struct doc *object = doc_copy(&scratch, trimmed);
 
     (void)err;
+    if (self->disguised && text_equal(doc_text_at(object, "kind"), "ConfigMap")) {
+        command_warn("%s is left out, as Auto Scaling groups cannot be disguised",
+                     doc_text_at(object, "metadata.name"));
+        return true;
+    }
     drop_launch_details(doc_text_at(object, "kind"), object);
     if (self->disguised)
         disguise_object(&self->disguise, &scratch, object);

@@ -65,10 +65,15 @@ static bool is_open(const struct rule *rule, const struct candidate *candidate)
     return !candidate->closed;
 }
 
-static bool is_asked_for(const struct rule *rule, const struct candidate *candidate)
+static bool is_accepted(const struct rule *rule, const struct candidate *candidate)
 {
     return !candidate->option || !candidate->option->machine->opt_in ||
            supply_pod_opts_in(rule->subject, candidate->option);
+}
+
+static bool is_asked_for(const struct rule *rule, const struct candidate *candidate)
+{
+    return (candidate->option && candidate->option->machine->group) || is_accepted(rule, candidate);
 }
 
 static bool is_tolerated(const struct rule *rule, const struct candidate *candidate)
@@ -139,6 +144,10 @@ static void add_shape_rules(struct arena *arena, struct rules *rules, const stru
     LIST_PUSH(arena, *rules,
               (struct rule){.text = "has not asked for flex, burstable or metal types",
                             .admits = is_asked_for,
+                            .subject = shape});
+    LIST_PUSH(arena, *rules,
+              (struct rule){.text = "depends on a type or zone that a group cannot promise",
+                            .admits = is_accepted,
                             .subject = shape});
     LIST_PUSH(arena, *rules,
               (struct rule){.text = "must tolerate the node's taints",

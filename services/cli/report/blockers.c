@@ -1,7 +1,6 @@
 /* Prices what stands in the way of a cheaper cluster, by planning again without each in turn. */
-#include <unistd.h>
-
 #include "base/text.h"
+#include "cli/command.h"
 #include "cli/report/parts.h"
 #include "cli/what_if.h"
 #include "model/names.h"
@@ -170,8 +169,7 @@ static bool price(const struct planning *planning, struct blocker *blocker, stru
     blocker->microusd_per_hour = 0;
     if (!blocker->lift(&trial, blocker))
         return true;
-    if (isatty(STDERR_FILENO))
-        fputc('.', stderr);
+    command_progress(".");
     if (!what_if_solve(&trial, err))
         return false;
     int64_t saving = planning->plan.price_microusd_per_hour - trial.plan.price_microusd_per_hour;
@@ -189,14 +187,12 @@ bool report_add_blockers(struct planning *planning, struct doc *report, struct e
 
     for (size_t i = 0; i < ARRAY_COUNT(choices); i++)
         LIST_PUSH(arena, blockers, choices[i]);
-    if (isatty(STDERR_FILENO))
-        fputs("Pricing what blocks further saving", stderr);
+    command_progress("Pricing what blocks further saving");
     LIST_EACH(blocker, blockers) {
         if (!price(planning, blocker, err))
             return false;
     }
-    if (isatty(STDERR_FILENO))
-        fputc('\n', stderr);
+    command_progress("\n");
     LIST_SORT(blockers, dearest_first);
     LIST_EACH(blocker, blockers) {
         if (blocker->microusd_per_hour == 0 && blocker->nodes == 0)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/report/parts.h"
 #include "model/names.h"
+#include "planner/groups.h"
 
 enum {
     SCHEMA_VERSION = 1
@@ -67,7 +68,9 @@ static void describe_existing(struct reporter *self, const struct node *node, st
     const struct offering *offering = supply_node_offering(&self->planning->catalog, labels);
     const char *capacity_type = offering ? offering->capacity_type : CAPACITY_ON_DEMAND;
 
-    doc_put_text(self->arena, entry, "nodePool", text_or(labels_get(labels, LABEL_NODE_POOL), ""));
+    doc_put_text(self->arena, entry, "nodePool",
+                 node->group ? node->group->name
+                             : text_or(labels_get(labels, LABEL_NODE_POOL), ""));
     doc_put_text(self->arena, entry, "instanceType",
                  text_or(labels_get(labels, LABEL_INSTANCE_TYPE), ""));
     doc_put_text(self->arena, entry, "zone", text_or(labels_get(labels, LABEL_ZONE), ""));
@@ -174,6 +177,21 @@ static void put_changes(struct reporter *self)
     doc_put_int(self->arena, self->report, "movedPods", moved);
 }
 
+static void put_groups(struct reporter *self)
+{
+    const struct planning *planning = self->planning;
+    struct doc *groups = doc_put_array(self->arena, self->report, "groups");
+
+    LIST_EACH(group, planning->cluster.groups) {
+        struct doc *entry = doc_put_object(self->arena, groups, NULL);
+        doc_put_text(self->arena, entry, "name", (*group)->name);
+        doc_put_int(self->arena, entry, "currentCapacity", (*group)->desired_capacity);
+        doc_put_int(
+            self->arena, entry, "desiredCapacity",
+            plan_group_capacity(&planning->plan, *group, planning->inputs.policy.group_estimate));
+    }
+}
+
 static void put_summary(struct reporter *self)
 {
     const struct planning *planning = self->planning;
@@ -210,6 +228,7 @@ struct doc *report_build(struct planning *planning)
     put_nodes(&self);
     put_current_nodes(&self);
     put_changes(&self);
+    put_groups(&self);
     report_put_namespaces(planning, self.before, self.report);
     struct doc *warnings = doc_put_array(self.arena, self.report, "warnings");
     LIST_EACH(warning, planning->loader.warnings)

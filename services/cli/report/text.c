@@ -133,6 +133,24 @@ static void write_nodes(struct page *page)
     write_table(page, &table);
 }
 
+static void write_groups(struct page *page)
+{
+    struct table table = {.arena = page->arena, .alignment = "lrr"};
+
+    table_add_header(&table, "GROUP|NOW|DESIRED");
+    DOC_EACH(group, doc_get(page->report, "groups")) {
+        table_start_row(&table, NULL);
+        table_add(&table, "%s", doc_text_at(group, "name"));
+        table_add(&table, "%s", doc_text_at(group, "currentCapacity"));
+        table_add(&table, "%s", doc_text_at(group, "desiredCapacity"));
+    }
+    if (table.rows.count == 1)
+        return;
+    write_heading(page,
+                  "Capacity of Auto Scaling groups (the nodes above are of their smallest size)");
+    write_table(page, &table);
+}
+
 static void write_replacements(struct page *page)
 {
     SCOPED(map_release) struct map types = {0};
@@ -292,6 +310,7 @@ void report_write_text(const struct doc *report, const struct text_style *style,
 
     write_headline(&page);
     write_nodes(&page);
+    write_groups(&page);
     write_replacements(&page);
     write_saving_by_moves(&page);
     write_reasons(&page, "Nodes that may not be replaced", doc_get(report, "currentNodes"), "name",

@@ -89,6 +89,25 @@ TEST(test_pods_on_a_leaving_node_are_pinned_only_by_what_can_keep_them_there)
                                DAY_MS));
 }
 
+TEST(test_cluster_autoscalers_blockers_pin_pods_on_a_groups_nodes_only)
+{
+#define GROUP_NODE                                                                                 \
+    "---\n{AutoScalingGroups: [{AutoScalingGroupName: g, MinSize: 0, MaxSize: 9, "                 \
+    "DesiredCapacity: 1, AvailabilityZones: [z1]}]}\n" OBJECT(                                     \
+        "Node", "name: n, labels: {stowage.dev/group: g}", "")
+#define OWNED "ownerReferences: [{kind: ReplicaSet, name: r}]"
+    assert_false(pod_is_pinned(GROUP_NODE BOUND("p", OWNED, ""), 0));
+    assert_true(pod_is_pinned(GROUP_NODE BOUND("p", "", ""), 0));
+    assert_true(pod_is_pinned(GROUP_NODE BOUND("p", OWNED ", namespace: kube-system", ""), 0));
+    assert_true(
+        pod_is_pinned(GROUP_NODE OBJECT("Pod", "name: p, " OWNED,
+                                        "spec: {nodeName: n, volumes: [{name: v, emptyDir: {}}]}"),
+                      0));
+    assert_false(pod_is_pinned(
+        GROUP_NODE BOUND("p", "annotations: {" ANNOTATION_SAFE_TO_EVICT ": 'true'}", ""), 0));
+    assert_false(pod_is_pinned(NODE BOUND("p", "namespace: kube-system", ""), 0));
+}
+
 TEST(test_what_pins_a_node)
 {
     static const char *const cases[][2] = {
@@ -249,6 +268,7 @@ int main(void)
         cmocka_unit_test(test_a_budget_pins_offline_only_when_it_can_never_allow_an_eviction),
         cmocka_unit_test(test_a_pod_that_gets_a_successor_first_is_not_pinned_by_its_budget),
         cmocka_unit_test(test_pods_on_a_leaving_node_are_pinned_only_by_what_can_keep_them_there),
+        cmocka_unit_test(test_cluster_autoscalers_blockers_pin_pods_on_a_groups_nodes_only),
         cmocka_unit_test(test_what_pins_a_node),
         cmocka_unit_test(test_waiting_times_and_windows_count_only_live),
         cmocka_unit_test(test_a_claim_without_a_node_is_a_booting_node_of_its_planned_size),

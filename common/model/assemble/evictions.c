@@ -1,7 +1,8 @@
-/* Pins the pods whose PodDisruptionBudgets forbid evicting them. */
+/* Pins the pods that their PodDisruptionBudgets, or Cluster Autoscaler's rules, forbid evicting. */
 #include "base/text.h"
 #include "model/assemble/assembler.h"
 #include "model/marks.h"
+#include "model/names.h"
 #include "model/pins.h"
 
 struct tally {
@@ -62,12 +63,10 @@ static bool surges(const struct pod *pod)
            text_equal(labels_get(&pod->shape->annotations, MARK_SURGE), "true");
 }
 
-static const char *find_pin(struct assembler *self, const struct pod *pod,
-                            const struct tallies *tallies)
+static const char *pinned_by_pdb(struct assembler *self, const struct pod *pod,
+                                 const struct node *node, const struct tallies *tallies)
 {
-    const struct node *node = tallies->count ? map_get(&self->nodes, pod->node_name) : NULL;
-
-    if (!node || node_is_doomed(node))
+    if (tallies->count == 0)
         return NULL;
     if (tallies->count > 1)
         return "two PodDisruptionBudgets cover it, so Kubernetes refuses to evict it";
@@ -87,11 +86,38 @@ static const char *find_pin(struct assembler *self, const struct pod *pod,
     return refuses ? tally->reason : NULL;
 }
 
-void assemble_pdb_pins(struct assembler *self)
+/* Those who run groups rely on these, as Cluster Autoscaler never evicts such pods. */
+static const char *pinned_in_group(const struct pod *pod, bool has_pdb)
+{
+    if (text_equal(labels_get(&pod->shape->annotations, ANNOTATION_SAFE_TO_EVICT), "true"))
+        return NULL;
+    if (!pod->record->owner_kind)
+        return "no controller would make it again";
+    if (!has_pdb && text_equal(pod->shape->namespace, "kube-system"))
+        return "it is in kube-system and has no PodDisruptionBudget";
+    return pod->shape->local_volume ? "it has a hostPath or emptyDir volume" : NULL;
+}
+
+static const char *find_pin(struct assembler *self, const struct pod *pod,
+                            const struct tallies *tallies)
+{
+    if (tallies->count == 0 && self->cluster->groups.count == 0)
+        return NULL;
+    const struct node *node = map_get(&self->nodes, pod->node_name);
+    if (node_is_doomed(node))
+        return NULL;
+    const char *reason = pinned_by_pdb(self, pod, node, tallies);
+    if (!reason && node->group && node->state != NODE_LEAVING)
+        reason = pinned_in_group(pod, tallies->count > 0);
+    return reason;
+}
+
+void assemble_eviction_pins(struct assembler *self)
 {
     SCOPED(pdb_index_release) struct pdb_index index = {0};
 
-    if (self->inventory->pdbs.count == 0 || self->cluster->nodes.count == 0)
+    if (self->inventory->pdbs.count + self->cluster->groups.count == 0 ||
+        self->cluster->nodes.count == 0)
         return;
     LIST_EACH(pdb, self->inventory->pdbs)
         index_pdb(&index, *pdb);

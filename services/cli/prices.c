@@ -1,0 +1,106 @@
+#include "cli/prices.h"
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "model/catalog_folder.h"
+#include "model/names.h"
+
+/* Those of its nodes and subnets, and those that its pools and groups name. */
+static struct strings zones_of(struct arena *arena, const struct cluster *cluster)
+{
+    struct strings zones = {0};
+
+    LIST_EACH(node, cluster->nodes) {
+        const char *zone = labels_get(&(*node)->labels, LABEL_ZONE);
+        if (!text_is_empty(zone))
+            LIST_PUSH(arena, zones, zone);
+    }
+    LIST_EACH(node_class, cluster->node_classes) {
+        LIST_EACH(subnet, (*node_class)->status.subnets)
+            LIST_PUSH(arena, zones, subnet->zone);
+    }
+    LIST_EACH(pool, cluster->pools) {
+        const struct requirement *named = requirements_find(&(*pool)->requirements, LABEL_ZONE);
+        for (size_t i = 0; named && named->op == REQUIREMENT_IN && i < named->values.count; i++)
+            LIST_PUSH(arena, zones, named->values.items[i]);
+    }
+    LIST_EACH(group, cluster->groups) {
+        LIST_EACH(zone, (*group)->zones)
+            LIST_PUSH(arena, zones, *zone);
+    }
+    strings_sort_unique(&zones);
+    return zones;
+}
+
+static bool lies_elsewhere(const struct strings *zones, const struct catalog *catalog)
+{
+    LIST_EACH(zone, *zones) {
+        if (text_starts_with(*zone, catalog->region))
+            return false;
+    }
+    return zones->count > 0;
+}
+
+/* Each zone gets the offerings of one of the sample's. */
+static void move_sample(struct arena *arena, const struct strings *zones, struct catalog *sample)
+{
+    struct catalog moved = {0};
+
+    LIST_EACH(type, sample->types) {
+        LIST_PUSH(arena, moved.types, *type);
+        LIST_LAST(moved.types).offerings = NULL;
+        LIST_LAST(moved.types).offering_count = 0;
+    }
+    for (size_t i = 0; i < zones->count; i++) {
+        LIST_EACH(offering, sample->offerings) {
+            if (!text_equal(offering->zone, sample->zones.items[i % sample->zones.count].name))
+                continue;
+            LIST_PUSH(arena, moved.offerings, *offering);
+            LIST_LAST(moved.offerings).zone = zones->items[i];
+        }
+    }
+    catalog_finish(arena, &moved);
+    *sample = moved;
+}
+
+static bool read_account(struct arena *arena, struct account_flags *account,
+                         const struct cluster *cluster, struct catalog *catalog, struct error *err)
+{
+    /* The cluster knows its region better than the shell that it is looked at from. */
+    LIST_EACH(node, cluster->nodes)
+        account->aws.region =
+            text_or(labels_get(&(*node)->labels, LABEL_REGION), account->aws.region);
+    command_progress("Reading instance types and prices from AWS...\n");
+    return account_catalog_read(arena, account, catalog, err) ||
+           error_wrap(err, "cannot read the AWS account's prices");
+}
+
+bool prices_load(struct arena *arena, struct price_flags *given, const struct cluster *cluster,
+                 bool live, struct catalog *catalog, bool *is_sample, struct error *err)
+{
+    const char *source = text_or(given->catalog, NULL);
+
+    *is_sample = false;
+    if (text_equal(source, "aws"))
+        return read_account(arena, &given->account, cluster, catalog, err);
+    if (live && !source) {
+        if (read_account(arena, &given->account, cluster, catalog, err))
+            return true;
+        command_warn("%s", err->text);
+    }
+    *is_sample = !source || text_equal(source, "sample");
+    if (!catalog_load(arena, *is_sample ? NULL : source, catalog, err))
+        return false;
+    if (*is_sample)
+        fputs("note: " CATALOG_SAMPLE_NOTICE "\n", stderr);
+
+    struct strings zones = zones_of(arena, cluster);
+    if (!lies_elsewhere(&zones, catalog))
+        return true;
+    command_warn(*is_sample ? "the prices of %s stand in for those of %s"
+                            : "the catalog is of %s, but the input is in %s",
+                 catalog->region, strings_join(arena, &zones, ", "));
+    if (*is_sample)
+        move_sample(arena, &zones, catalog);
+    return true;
+}
