@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "model/marks.h"
 #include "model/names.h"
@@ -240,6 +241,17 @@ static void copy_fields(struct arena *arena, struct doc *to, const struct doc *f
     }
 }
 
+/* User data often holds secrets. The launcher reads it from the API, and the digest says when. */
+static void digest_user_data(struct arena *arena, struct doc *spec)
+{
+    const char *text = doc_text_at(spec, "userData");
+
+    if (!text)
+        return;
+    doc_put_text(arena, spec, "userDataSha256", sha256_hex(arena, text, strlen(text)));
+    doc_remove(spec, "userData");
+}
+
 struct doc *view_trim(struct arena *arena, enum kube_kind kind, const struct doc *object)
 {
     struct doc *trimmed = doc_new(arena, DOC_OBJECT);
@@ -247,6 +259,8 @@ struct doc *view_trim(struct arena *arena, enum kube_kind kind, const struct doc
     doc_put_text(arena, trimmed, "apiVersion", kube_kind_info(kind)->api_version);
     doc_put_text(arena, trimmed, "kind", kube_kind_info(kind)->name);
     copy_fields(arena, trimmed, object, fields_of_kind[kind] ? fields_of_kind[kind] : other_fields);
+    if (kind == KUBE_NODE_CLASS)
+        digest_user_data(arena, doc_get(trimmed, "spec"));
     return trimmed;
 }
 

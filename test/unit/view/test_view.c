@@ -82,6 +82,20 @@ TEST(test_what_scheduling_does_not_need_is_not_kept_and_makes_no_update)
         json_text(&mirror.arena, view_find_pod(mirror.view, "default/a")->shape->doc), "s3cret"));
 }
 
+TEST(test_a_node_class_keeps_only_a_digest_of_its_user_data)
+{
+    SCOPED(mirror_close) struct mirror mirror = mirror_open();
+
+    manifest_put(mirror.source,
+                 "{kind: EC2NodeClass, spec: {userData: s3cret}, metadata: {name: c,"
+                 " annotations: {kubectl.kubernetes.io/last-applied-configuration: s3cret}}}");
+    mirror_update(&mirror);
+
+    const struct doc *doc = view_find(mirror.view, KUBE_NODE_CLASS, "c")->doc;
+    assert_null(strstr(json_text(&mirror.arena, doc), "s3cret"));
+    assert_non_null(doc_text_at(doc, "spec.userDataSha256"));
+}
+
 TEST(test_a_finished_pod_goes_and_takes_its_shape_with_it)
 {
     SCOPED(mirror_close) struct mirror mirror = mirror_open();
@@ -160,6 +174,7 @@ TEST(test_a_malformed_update_leaves_the_view_not_whole_until_a_snapshot)
 
     LIST_PUSH(&mirror.arena, update.objects,
               (struct cluster_object){.kind = "KindOfALaterVersion"});
+    LIST_PUSH(&mirror.arena, update.pods, (struct cluster_pod){0});
     assert_ok(view_apply(mirror.view, &update, &err), &err);
     LIST_PUSH(&mirror.arena, update.pods,
               (struct cluster_pod){.key = "default/a", .shape = "unknown"});
@@ -232,6 +247,7 @@ int main(void)
         cmocka_unit_test(test_pods_with_volumes_of_their_own_are_not_interchangeable),
         cmocka_unit_test(test_a_daemon_sets_pods_share_one_shape),
         cmocka_unit_test(test_what_scheduling_does_not_need_is_not_kept_and_makes_no_update),
+        cmocka_unit_test(test_a_node_class_keeps_only_a_digest_of_its_user_data),
         cmocka_unit_test(test_a_finished_pod_goes_and_takes_its_shape_with_it),
         cmocka_unit_test(test_a_list_and_a_snapshot_report_only_what_differs),
         cmocka_unit_test(test_a_node_and_its_claim_find_each_other_and_leave_together),
