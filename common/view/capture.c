@@ -37,6 +37,20 @@ static const void *record_of(enum kube_kind kind, const void *stored)
                             : ((const struct view_object *)stored)->record;
 }
 
+static void collect_groups(struct view_capture *self)
+{
+    MAP_EACH(entry, &self->view->objects[KUBE_CONFIG_MAP]) {
+        const struct group_source *source = record_of(KUBE_CONFIG_MAP, entry->value);
+
+        if (!source)
+            continue;
+        LIST_EACH(group, source->inventory.groups)
+            LIST_PUSH(&self->arena, self->inventory.groups, *group);
+        if (source->inventory.group_priorities.count > 0)
+            self->inventory.group_priorities = source->inventory.group_priorities;
+    }
+}
+
 static void collect_all_but_pods(struct view_capture *self)
 {
     struct inventory *inventory = &self->inventory;
@@ -46,12 +60,14 @@ static void collect_all_but_pods(struct view_capture *self)
     COLLECT(self, inventory->claims, KUBE_NODE_CLAIM);
     COLLECT(self, inventory->pools, KUBE_NODE_POOL);
     COLLECT(self, inventory->node_classes, KUBE_NODE_CLASS);
+    COLLECT(self, inventory->overlays, KUBE_NODE_OVERLAY);
     COLLECT(self, inventory->namespaces, KUBE_NAMESPACE);
     COLLECT(self, inventory->pdbs, KUBE_DISRUPTION_BUDGET);
     COLLECT(self, inventory->volume_claims, KUBE_VOLUME_CLAIM);
     COLLECT(self, inventory->volumes, KUBE_VOLUME);
     COLLECT(self, inventory->storage_classes, KUBE_STORAGE_CLASS);
     COLLECT(self, inventory->csi_nodes, KUBE_CSI_NODE);
+    collect_groups(self);
 }
 
 static struct view_capture *capture_new(struct view *view)

@@ -1,5 +1,7 @@
 #include "view/kinds.h"
 
+#include "model/group/sources.h"
+
 #define CONFIG_MAP(text)                                                                           \
     {                                                                                              \
         .query = {KUBE_CONFIG_MAP, .field_selector = "metadata.name=" text}, .name = (text),       \
@@ -20,8 +22,8 @@ const struct view_kind view_kinds[] = {
     {.query = {KUBE_VOLUME}},
     {.query = {KUBE_STORAGE_CLASS}},
     {.query = {KUBE_CSI_NODE}},
-    CONFIG_MAP("stowage-groups"),
-    CONFIG_MAP("cluster-autoscaler-priority-expander"),
+    CONFIG_MAP(GROUPS_CONFIG_MAP),
+    CONFIG_MAP(GROUP_PRIORITIES_CONFIG_MAP),
     {.query = {KUBE_VOLUME_ATTACHMENT}, .live_only = true},
     {.query = {KUBE_REPLICA_SET}, .optional = true, .live_only = true},
     {.query = {KUBE_STATEFUL_SET}, .optional = true, .live_only = true},

@@ -3,8 +3,10 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "model/inventory.h"
+#include "document/json.h"
+#include "model/group/sources.h"
 #include "model/marks.h"
+#include "model/overlay.h"
 #include "model/read/read.h"
 #include "view/store.h"
 
@@ -16,6 +18,20 @@ static bool read_daemon_set(struct arena *arena, const struct doc *doc,
                             struct workload_record *record, struct error *err)
 {
     return read_workload(arena, "DaemonSet", doc, record, err);
+}
+
+static bool read_group_source(struct arena *arena, const struct doc *doc,
+                              struct group_source *source, struct error *err)
+{
+    SCOPED(arena_release) struct arena scratch = {0};
+    const char *text = doc_text(doc_get(doc_get(doc, "data"), GROUPS_CONFIG_KEY));
+    struct doc *record = NULL;
+
+    if (!inventory_read_config_map(arena, doc, &source->inventory, err) ||
+        (text && !json_parse(&scratch, text, strlen(text), &record, err)))
+        return false;
+    source->serial = doc_int_at(record, "serial", 0);
+    return true;
 }
 
 static bool read_record(struct arena *arena, enum kube_kind kind, const struct doc *doc,
@@ -30,6 +46,10 @@ static bool read_record(struct arena *arena, enum kube_kind kind, const struct d
         return READ_AS(struct node_pool, read_pool);
     case KUBE_NODE_CLASS:
         return READ_AS(struct node_class, read_node_class);
+    case KUBE_NODE_OVERLAY:
+        return READ_AS(struct node_overlay, read_overlay);
+    case KUBE_CONFIG_MAP:
+        return READ_AS(struct group_source, read_group_source);
     case KUBE_NAMESPACE:
         return READ_AS(struct cluster_namespace, read_namespace);
     case KUBE_DAEMON_SET:
@@ -231,4 +251,15 @@ struct strings view_leaving_nodes(struct arena *arena, const struct view *view)
     }
     strings_sort_unique(&names);
     return names;
+}
+
+int64_t view_groups_serial(const struct view *view)
+{
+    MAP_EACH(entry, &view->objects[KUBE_CONFIG_MAP]) {
+        const struct view_object *object = entry->value;
+
+        if (object->record && text_equal(object->ref.name, GROUPS_CONFIG_MAP))
+            return ((const struct group_source *)object->record)->serial;
+    }
+    return 0;
 }

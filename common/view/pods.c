@@ -238,7 +238,7 @@ bool store_put_pod(struct view *view, const struct cluster_pod *pod, struct erro
 
 void store_remove_pod(struct view *view, const char *key)
 {
-    struct stored_pod *stored = map_remove(&view->objects[KUBE_POD], key);
+    struct stored_pod *stored = key ? map_remove(&view->objects[KUBE_POD], key) : NULL;
 
     if (!stored)
         return;

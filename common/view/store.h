@@ -1,6 +1,7 @@
 /* store.h - how a view keeps its objects. Private to this library. */
 #pragma once
 
+#include "model/inventory.h"
 #include "view/view.h"
 
 /* Each of these starts with its public part, so a pointer to one is a pointer to the other. */
@@ -25,6 +26,12 @@ struct stored_pod {
     struct view_pod *previous_on_node, *previous_of_shape;
     uint64_t hash;
     uint32_t load_number;
+};
+
+/* The record of a ConfigMap: the groups or the priorities that it holds. */
+struct group_source {
+    struct inventory inventory;
+    int64_t serial;
 };
 
 /* The pods of one node, and sums over them. */

@@ -28,6 +28,7 @@ struct view_object {
         const struct claim_record *claim;
         const struct node_pool *pool;
         const struct node_class *node_class;
+        const struct node_overlay *overlay;
         const struct workload_record *daemon_set;
         const struct pdb_record *pdb;
     };
@@ -121,6 +122,8 @@ const struct view_object *view_find_instance(const struct view *view, enum kube_
 bool view_is_leaving(const struct view *view, const struct view_object *object);
 /* The names of the Nodes that are, sorted. */
 struct strings view_leaving_nodes(struct arena *arena, const struct view *view);
+/* Of the launcher's record of Auto Scaling groups; 0 when there is none. */
+int64_t view_groups_serial(const struct view *view);
 const struct view_pod *view_find_pod(const struct view *view, const char *key);
 const struct view_shape *view_find_shape(const struct view *view, const char *key);
 

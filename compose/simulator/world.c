@@ -26,6 +26,7 @@ struct world_options world_default_options(const struct catalog *catalog, uint64
         .solver = {.batch_idle_ms = SECOND_MS,
                    .batch_max_ms = 10 * SECOND_MS,
                    .consolidation_interval_ms = 10 * SECOND_MS,
+                   .group_unneeded_ms = 10 * MINUTE_MS,
                    .search = {.time_limit_ms = 2 * SECOND_MS, .seed = seed}},
         .launcher = launcher_default_settings(),
         .interruption = {.queue = WORLD_CLUSTER, .status_check_ms = MINUTE_MS},

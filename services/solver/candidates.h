@@ -3,6 +3,12 @@
 
 #include "model/cluster.h"
 
-/* Pins the nodes named in `spared`, those whose budgets are shut, and, unless it is only for show,
- * those that have no claim. The cluster must be one that was assembled for this search. */
-void candidates_restrict(struct cluster *cluster, const struct strings *spared, bool for_show);
+struct candidate_rules {
+    struct strings spared;     /* nodes that are not to be removed this time */
+    int64_t group_unneeded_ms; /* a group's node stays so long after its start, and its pods' */
+    int64_t now_unix_ms;
+};
+
+/* Pins the nodes that the rules keep, those whose budgets are shut, and those that belong to
+ * neither a claim nor a group. The cluster must be one that was assembled for this search. */
+void candidates_restrict(struct cluster *cluster, const struct candidate_rules *rules);

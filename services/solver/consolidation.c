@@ -7,6 +7,8 @@
 #include "solver/solve.h"
 
 #define QUIET_INTERVALS 6
+/* Enough for one pass to reach the last node. */
+#define SEARCH_MS_PER_NODE 2
 /* Lets the last evicted pods' successors be seen bound. */
 #define AFTER_WAVE_MS SECOND_MS
 #define DECLINES_BEFORE_SPARING 3
@@ -35,7 +37,7 @@ struct consolidation {
     bool changed; /* since the last search began */
     uint64_t market_revision;
 
-    struct map wave; /* the names of the claims in a replacement that moves pods */
+    struct map wave; /* the claims, and the nodes of groups, in a replacement that moves pods */
     bool wave_ended;
 
     char *first_node; /* that the last proposal's first step removes */
@@ -90,26 +92,33 @@ void consolidation_yield(struct consolidation *self, struct turn *turn)
     solve_cancel(self->solve, turn);
 }
 
-/* A claim that is being deleted has done its part, however long its drain takes. */
-static bool is_in_wave(const struct view_object *claim)
+/* One that is being deleted has done its part, however long its drain takes. */
+static bool is_in_wave(const struct view_object *object)
 {
-    if (!claim || !claim->claim || claim->claim->meta.deleting)
+    if (!object || !object->record)
         return false;
 
-    const struct labels *marks = &claim->claim->meta.annotations;
-    return labels_get(marks, MARK_REPLACEMENT) &&
-           !text_equal(labels_get(marks, MARK_RETIRING), "Empty");
+    const struct object_meta *meta =
+        object->ref.kind == KUBE_NODE ? &object->node->meta : &object->claim->meta;
+    const char *reason = labels_get(&meta->annotations, MARK_RETIRING);
+    return !meta->deleting && !text_equal(reason, "Empty") &&
+           (reason || labels_get(&meta->annotations, MARK_REPLACEMENT));
 }
 
 void consolidation_note_change(struct consolidation *self, const struct view_change *change)
 {
+    SCOPED(arena_release) struct arena scratch = {0};
+
     self->changed = true;
-    if (change->kind != KUBE_NODE_CLAIM)
+    if (change->kind != KUBE_NODE_CLAIM && change->kind != KUBE_NODE)
         return;
-    if (is_in_wave(view_find(self->tenant->view, KUBE_NODE_CLAIM, change->key))) {
-        map_put(&self->wave, change->key, self);
+
+    const char *key =
+        arena_printf(&scratch, "%s/%s", kube_kind_info(change->kind)->name, change->key);
+    if (is_in_wave(view_find(self->tenant->view, change->kind, change->key))) {
+        map_put(&self->wave, key, self);
         self->declines = 0;
-    } else if (map_remove(&self->wave, change->key)) {
+    } else if (map_remove(&self->wave, key)) {
         self->wave_ended = true;
     }
 }
@@ -228,8 +237,13 @@ void consolidation_solve(struct consolidation *self, struct turn *turn)
         self->spared = (struct strings){0};
     }
     LIST_EACH(name, self->spared)
-        LIST_PUSH(&solve->arena, solve->spared, arena_strdup(&solve->arena, *name));
+        LIST_PUSH(&solve->arena, solve->candidates.spared, arena_strdup(&solve->arena, *name));
     self->changed = false;
     self->market_revision = market_revision(self->tenant->market);
+    if (solve->settings.time_limit_ms > 0) {
+        const int64_t nodes = (int64_t)view_objects(self->tenant->view, KUBE_NODE)->count;
+        solve->settings.time_limit_ms =
+            MAX(solve->settings.time_limit_ms, nodes * SEARCH_MS_PER_NODE);
+    }
     solve_start(solve, turn, THEN(on_solved, self));
 }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "market/market.h"
 #include "model/policy_flags.h"
+#include "planner/disruption_flags.h"
 #include "service/service.h"
 #include "solver/solver.h"
 
@@ -9,6 +10,7 @@
 
 static struct solver_settings settings;
 static struct policy_flags policy;
+static struct disruption_flags disruption;
 static int64_t threads;
 static const char *preference_policy;
 static const char *min_values_policy;
@@ -16,6 +18,7 @@ static const char *min_values_policy;
 static const struct flag flags[] = {
     MARKET_FLAG(&settings.market),
     POLICY_FLAGS(&policy),
+    DISRUPTION_FLAGS(&disruption),
     {"batch-idle-duration", .duration_ms = &settings.batch_idle_ms, .fallback = "1s",
      .env = "BATCH_IDLE_DURATION", .help = "The pause that ends a burst of pods"},
     {"batch-max-duration", .duration_ms = &settings.batch_max_ms, .fallback = "10s",
@@ -25,6 +28,8 @@ static const struct flag flags[] = {
     {"consolidation-interval", .duration_ms = &settings.consolidation_interval_ms,
      .fallback = "10s",
      .help = "How often a changing cluster is searched for replacements; 0 for never"},
+    {"scale-down-unneeded-time", .duration_ms = &settings.group_unneeded_ms, .fallback = "10m",
+     .help = "How long a node of an Auto Scaling group stays after it last took a pod"},
     {"merge-equal-price", .boolean = &settings.search.merge_equal_price,
      .help = "Also merge nodes at no saving, when that frees DaemonSet overhead"},
     {"cluster-market", .list = &settings.cluster_markets, .placeholder = "CLUSTER=MARKET",
@@ -52,7 +57,8 @@ static bool prepare(void *unused, struct service_setup *setup, struct error *err
     settings.search.clock_ms = clock_monotonic_ms;
     settings.search.ignore_preferences = text_equal(preference_policy, "Ignore");
     settings.search.relax_min_values = text_equal(min_values_policy, "BestEffort");
-    return policy_flags_apply(setup->arena, &policy, &settings.buying, err);
+    return disruption_flags_apply(&disruption, &settings.search, err) &&
+           policy_flags_apply(setup->arena, &policy, &settings.buying, err);
 }
 
 int main(int argc, char **argv)

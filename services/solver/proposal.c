@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/marks.h"
 #include "model/names.h"
+#include "planner/groups.h"
 #include "solver/overrides.h"
 #include "view/view.h"
 
@@ -18,6 +19,8 @@ struct writer {
     struct arena *arena;
     const struct supply *supply;
     const struct plan *plan;
+    const struct proposal_source *source;
+    int64_t *capacities; /* of each of the cluster's groups, as the proposal so far leaves it */
     uint64_t nonce;
     struct plan_proposal proposal;
     uint32_t *offer_numbers; /* for each option, its index in proposal.offers plus 1, or 0 */
@@ -123,16 +126,41 @@ static bool needs_hold(const struct plan_node *node)
             labels_get(&claim->meta.annotations, MARK_PROMISED));
 }
 
+/* For the new nodes with these indexes; for all of them when `indexes` is NULL. */
+static struct plan_increase_list increases_for(struct writer *self, const size_t *indexes,
+                                               size_t count)
+{
+    struct plan_increase_list increases = {0};
+    int64_t *capacity = self->capacities;
+
+    LIST_EACH(group, self->source->cluster->groups) {
+        const int64_t more =
+            plan_group_increase(self->plan, *group, self->source->group_estimate, indexes, count);
+
+        if (more > 0)
+            LIST_PUSH(self->arena, increases,
+                      (struct plan_increase){(*group)->name, *capacity, *capacity + more});
+        *capacity++ += more;
+    }
+    return increases;
+}
+
 static struct writer writer_of(struct arena *arena, const struct proposal_source *source)
 {
-    return (struct writer){
+    struct writer writer = {
         .arena = arena,
         .supply = source->supply,
         .plan = source->plan,
+        .source = source,
+        .capacities = ARENA_NEW(arena, int64_t, source->cluster->groups.count),
         .nonce = source->nonce,
         .proposal.id = arena_printf(arena, "%016" PRIx64, source->nonce),
         .offer_numbers = ARENA_NEW(arena, uint32_t, source->supply->options.count),
     };
+
+    for (size_t i = 0; i < source->cluster->groups.count; i++)
+        writer.capacities[i] = source->cluster->groups.items[i]->desired_capacity;
+    return writer;
 }
 
 struct plan_proposal proposal_of_launches(struct arena *arena, const struct proposal_source *source)
@@ -140,13 +168,14 @@ struct plan_proposal proposal_of_launches(struct arena *arena, const struct prop
     struct writer self = writer_of(arena, source);
 
     LIST_EACH(node, source->plan->nodes) {
-        if (!node->existing)
+        if (!node->existing && !node->option->machine->group)
             LIST_PUSH(arena, self.proposal.launches, launch_of(&self, node, INT64_MAX));
-        else if (needs_hold(node))
+        else if (node->existing && needs_hold(node))
             LIST_PUSH(arena, self.proposal.holds,
                       (struct plan_hold){node->existing->claim->meta.name,
                                          promise_of(arena, &node->pods)});
     }
+    self.proposal.group_increases = increases_for(&self, NULL, 0);
     return self.proposal;
 }
 
@@ -206,6 +235,38 @@ static int64_t most_extra_price(const struct plan_replacement *replacement)
     return MAX(replacement->saving_microusd_per_hour, 0) / 2 / (int64_t)replacement->added.count;
 }
 
+static void add_removal(struct series *self, struct plan_step *step, const struct node *node)
+{
+    const struct cluster *cluster = self->writer.source->cluster;
+
+    LIST_PUSH(self->writer.arena, step->removed,
+              (struct plan_removal){node->name, *(uint64_t *)map_get(&self->digests, node->name)});
+    for (size_t i = 0; i < cluster->groups.count; i++)
+        if (cluster->groups.items[i] == node->group)
+            self->writer.capacities[i] -= node->group_weight;
+}
+
+static void add_launches(struct series *self, struct plan_step *step,
+                         const struct plan_replacement *replacement, size_t number)
+{
+    LIST_EACH(index, replacement->added) {
+        const struct plan_node *node = &self->writer.plan->nodes.items[*index];
+        struct destination *to = &self->destinations[*index];
+
+        if (node->option->machine->group)
+            continue;
+
+        struct plan_launch launch = launch_of(&self->writer, node, most_extra_price(replacement));
+        launch.promised = promises_format(self->writer.arena, &to->promises);
+        to->claim = launch.name;
+        to->last_step = number;
+        LIST_PUSH(self->writer.arena, step->launches, launch);
+    }
+    if (replacement->added.count > 0)
+        step->group_increases =
+            increases_for(&self->writer, replacement->added.items, replacement->added.count);
+}
+
 static struct plan_step step_of(struct series *self, const struct plan_replacement *replacement,
                                 size_t number)
 {
@@ -213,21 +274,10 @@ static struct plan_step step_of(struct series *self, const struct plan_replaceme
     struct plan_step step = {.reason = reason_of(replacement),
                              .saving_microusd_per_hour = replacement->saving_microusd_per_hour};
 
-    LIST_EACH(node, replacement->removed)
-        LIST_PUSH(arena, step.removed,
-                  (struct plan_removal){(*node)->name,
-                                        *(uint64_t *)map_get(&self->digests, (*node)->name)});
     count_moves(self, replacement);
-    LIST_EACH(index, replacement->added) {
-        struct destination *to = &self->destinations[*index];
-        struct plan_launch launch = launch_of(
-            &self->writer, &self->writer.plan->nodes.items[*index], most_extra_price(replacement));
-
-        launch.promised = promises_format(arena, &to->promises);
-        to->claim = launch.name;
-        to->last_step = number;
-        LIST_PUSH(arena, step.launches, launch);
-    }
+    add_launches(self, &step, replacement, number);
+    LIST_EACH(node, replacement->removed)
+        add_removal(self, &step, *node);
     LIST_EACH(move, replacement->moves) {
         struct destination *to = &self->destinations[move->to];
 

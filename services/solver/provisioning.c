@@ -15,6 +15,9 @@
 #define FIRST_ANSWER_WAIT_MS (2 * SECOND_MS)
 #define LONGEST_ANSWER_WAIT_MS (10 * SECOND_MS)
 
+/* Among the awaited claims, it stands for a change to the groups' record. No claim has a slash. */
+#define AWAITED_GROUPS "/groups"
+
 /* How soon after a solve the pods that it left waiting are planned again. */
 #define AFTER_SUPPLY_CHANGE_MS 100
 #define AFTER_OTHER_CHANGE_MS (2 * SECOND_MS)
@@ -104,7 +107,8 @@ void provisioning_note_change(struct provisioning *self, const struct view_chang
                               int64_t now_ms)
 {
     const bool is_claim = change->kind == KUBE_NODE_CLAIM;
-    const bool of_supply = change->kind == KUBE_NODE_POOL || change->kind == KUBE_NODE_CLASS;
+    const bool of_supply = change->kind == KUBE_NODE_POOL || change->kind == KUBE_NODE_CLASS ||
+                           change->kind == KUBE_NODE_OVERLAY || change->kind == KUBE_CONFIG_MAP;
 
     /* Most changes in a busy cluster are to pods that have a node, and create no demand. */
     if (change->kind != KUBE_POD || !change->node_name || self->waiting.count > 0)
@@ -113,7 +117,8 @@ void provisioning_note_change(struct provisioning *self, const struct view_chang
         change->kind == KUBE_JOB)
         batch_extend(&self->batch, now_ms);
     self->claim_went |= is_claim && change->removed;
-    if (is_claim && map_remove(&self->awaited, change->key)) {
+    if ((is_claim && map_remove(&self->awaited, change->key)) ||
+        (change->kind == KUBE_CONFIG_MAP && map_remove(&self->awaited, AWAITED_GROUPS))) {
         self->answer_wait_ms = FIRST_ANSWER_WAIT_MS;
         self->await_until_ms = now_ms + self->answer_wait_ms;
     }
@@ -136,23 +141,31 @@ static void report_refusals(struct provisioning *self, struct turn *turn, struct
     turn_metric(turn, &refused_count, report.refused_count, TAGS("cluster", cluster));
 }
 
-static double dollars_per_hour(const struct plan_proposal *proposal)
-{
-    int64_t microusd = 0;
+struct purchase {
+    size_t nodes;
+    double dollars_per_hour;
+};
 
-    LIST_EACH(launch, proposal->launches)
-        microusd += proposal->offers.items[launch->offers.items[0]].price_microusd_per_hour;
-    return (double)microusd / 1e6;
+static struct purchase purchase_of(const struct plan *plan)
+{
+    struct purchase purchase = {0};
+
+    LIST_EACH(node, plan->nodes) {
+        purchase.nodes += node->option != NULL;
+        purchase.dollars_per_hour +=
+            node->option ? (double)node->charge->price_microusd_per_hour / 1e6 : 0;
+    }
+    return purchase;
 }
 
-/* All that shadow mode does with a proposal. */
-static void report_wish(const struct provisioning *self, struct turn *turn,
-                        const struct plan_proposal *proposal)
+/* All that shadow mode does with a plan. */
+static void report_purchase(const struct provisioning *self, struct turn *turn,
+                            struct purchase purchase)
 {
     const char *const *tags = TAGS("cluster", self->tenant->name);
 
-    turn_metric(turn, &wanted_nodes, (double)proposal->launches.count, tags);
-    turn_metric(turn, &wanted_cost, dollars_per_hour(proposal), tags);
+    turn_metric(turn, &wanted_nodes, (double)purchase.nodes, tags);
+    turn_metric(turn, &wanted_cost, purchase.dollars_per_hour, tags);
 }
 
 /* A replica that the forecast has counted already is no reason to wait longer. */
@@ -194,7 +207,7 @@ static void look(struct provisioning *self, struct turn *turn)
         self->batch.arrivals = 0;
         self->urgent = false;
         report_refusals(self, turn, (struct plan_report){0});
-        report_wish(self, turn, &(struct plan_proposal){0});
+        report_purchase(self, turn, (struct purchase){0});
     }
     self->must_look = self->claim_went = false;
     self->next_look_ms =
@@ -233,21 +246,27 @@ bool provisioning_is_due(struct provisioning *self, struct turn *turn)
     return false;
 }
 
-static void propose(struct provisioning *self, struct turn *turn,
-                    const struct plan_proposal *proposal)
+static void propose(struct provisioning *self, struct turn *turn, const struct solve *solve)
 {
+    const struct plan_proposal *proposal = &solve->proposal;
+    const struct purchase purchase = purchase_of(&solve->plan);
     const char *cluster = self->tenant->name;
 
+    report_purchase(self, turn, purchase);
+    if (turn->self->shadow ||
+        proposal->launches.count + proposal->holds.count + proposal->group_increases.count == 0)
+        return;
     LIST_EACH(launch, proposal->launches)
         map_put(&self->awaited, launch->name, self);
+    if (proposal->group_increases.count > 0)
+        map_put(&self->awaited, AWAITED_GROUPS, self);
     self->await_until_ms = turn->now.ms + self->answer_wait_ms;
-    repeat_within(self,
-                  proposal->launches.count > 0 ? AFTER_SUPPLY_CHANGE_MS : AFTER_OTHER_CHANGE_MS);
+    repeat_within(self, purchase.nodes > 0 ? AFTER_SUPPLY_CHANGE_MS : AFTER_OTHER_CHANGE_MS);
     turn_publish(turn, &topic_plan_proposal, cluster, proposal);
     turn_metric(turn, &proposals_total, 1, TAGS("cluster", cluster));
     turn_log_with(turn, LEVEL_INFO, TAGS("cluster", cluster, "plan", proposal->id),
                   "proposed %zu new nodes at $%.4f/h, and more pods for %zu on their way",
-                  proposal->launches.count, dollars_per_hour(proposal), proposal->holds.count);
+                  purchase.nodes, purchase.dollars_per_hour, proposal->holds.count);
 }
 
 static void on_solved(void *context, const struct event *event, struct turn *turn)
@@ -261,9 +280,7 @@ static void on_solved(void *context, const struct event *event, struct turn *tur
     if (tenant_accept(self->tenant, turn, solve)) {
         turn_metric(turn, &duration, (double)(turn->now.ms - solve->started.ms) / SECOND_MS,
                     TAGS("cluster", self->tenant->name));
-        report_wish(self, turn, &solve->proposal);
-        if (!turn->self->shadow && solve->proposal.launches.count + solve->proposal.holds.count > 0)
-            propose(self, turn, &solve->proposal);
+        propose(self, turn, solve);
         report_refusals(self, turn, report_from_plan(turn->arena, &solve->plan));
     } else if (!solve->failed) {
         self->urgent = true;

@@ -1,7 +1,7 @@
 #include "solver/solve.h"
 
 #include "base/memory.h"
-#include "solver/candidates.h"
+#include "model/group/nodes.h"
 #include "solver/demand.h"
 #include "solver/proposal.h"
 
@@ -17,12 +17,17 @@ struct solve *solve_new(const struct tenant *tenant, struct turn *turn, enum sol
     self->edition = edition_hold(market_edition(tenant->market));
     self->started = turn->now;
     self->shadow = turn->self->shadow;
+    self->groups_serial = view_groups_serial(tenant->view);
+    self->candidates.group_unneeded_ms = tenant->settings->group_unneeded_ms;
+    self->candidates.now_unix_ms = turn->now.unix_ms;
     self->nonce = random_next(turn->random);
     MAP_EACH(entry, view_objects(tenant->view, KUBE_NODE_CLAIM))
         LIST_PUSH(&self->arena, self->claims, arena_strdup(&self->arena, entry->key));
 
     self->inputs = tenant->settings->buying;
     self->inputs.live = true;
+    self->inputs.now_unix_ms = turn->now.unix_ms;
+    self->inputs.cluster_name = tenant->name;
     self->inputs.cluster = &self->cluster;
     self->inputs.catalog = &self->edition->catalog;
     self->inputs.bars = market_bars(tenant->market, &self->arena);
@@ -38,7 +43,9 @@ struct solve *solve_new(const struct tenant *tenant, struct turn *turn, enum sol
 static void assemble(struct solve *self)
 {
     /* Beside another autoscaler every node counts, and with no pools the default one applies. */
-    const bool without_pools = self->shadow && capture_inventory(self->capture)->pools.count == 0;
+    const struct inventory *inventory = capture_inventory(self->capture);
+    const bool without_pools =
+        self->shadow && inventory->pools.count + inventory->groups.count == 0;
     const struct assembly assembly = {
         .live = true, .now_unix_ms = self->started.unix_ms, .adopt_nodes = without_pools};
 
@@ -49,8 +56,9 @@ static void assemble(struct solve *self)
     }
     demand_drop_untried(&self->cluster);
     phantoms_add(&self->arena, &self->phantoms, &self->cluster);
-    if (self->settings.consolidate)
-        candidates_restrict(&self->cluster, &self->spared, self->shadow);
+    groups_expect_nodes(&self->arena, &self->cluster, &self->inputs);
+    if (self->settings.consolidate && !self->shadow)
+        candidates_restrict(&self->cluster, &self->candidates);
 }
 
 static void run(void *input, const atomic_bool *cancelled)
@@ -67,10 +75,12 @@ static void run(void *input, const atomic_bool *cancelled)
     if (self->failed)
         return;
 
-    const struct proposal_source source = {&self->cluster, &self->supply, &self->plan, self->nonce};
+    const struct proposal_source source = {&self->cluster, &self->supply, &self->plan,
+                                           self->inputs.policy.group_estimate, self->nonce};
     self->proposal = (self->settings.consolidate ? proposal_of_replacements
                                                  : proposal_of_launches)(&self->arena, &source);
     self->proposal.claims = self->claims;
+    self->proposal.groups_serial = self->groups_serial;
 }
 
 void solve_start(struct solve *solve, struct turn *turn, struct continuation done)
@@ -106,5 +116,6 @@ bool solve_is_stale(const struct solve *solve, const struct view *view)
 
     LIST_EACH(name, solve->claims)
         still_there += view_find(view, KUBE_NODE_CLAIM, *name) != NULL;
-    return still_there < view_objects(view, KUBE_NODE_CLAIM)->count;
+    return still_there < view_objects(view, KUBE_NODE_CLAIM)->count ||
+           solve->groups_serial != view_groups_serial(view);
 }

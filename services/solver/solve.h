@@ -3,6 +3,7 @@
 
 #include "market/market.h"
 #include "proto/plan.h"
+#include "solver/candidates.h"
 #include "solver/forecast.h"
 #include "solver/tenant.h"
 #include "view/capture.h"
@@ -14,7 +15,8 @@ struct solve {
     struct supply_inputs inputs;
     struct plan_settings settings;
     struct phantoms phantoms;
-    struct strings spared; /* nodes that are not to be removed this time */
+    struct candidate_rules candidates;
+    int64_t groups_serial;
     bool shadow;
     struct strings claims; /* the names of all in the view */
     struct instant started;
@@ -44,6 +46,7 @@ void solve_cancel(struct solve *solve, struct turn *turn);
 /* Accepts NULL. */
 void solve_free(struct solve *solve);
 
-/* Whether a claim has appeared since the capture, for which a launcher would call the plan stale.
+/* Whether a claim has appeared or a group has changed since the capture, for which a launcher would
+ * call the plan stale.
  */
 bool solve_is_stale(const struct solve *solve, const struct view *view);

@@ -1,0 +1,222 @@
+#include "base/timestamp.h"
+#include "model/marks.h"
+#include "world.h"
+
+#define INTERVAL_MS INT64_C(10000)
+#define RETIRING "stowage.dev/replacement: '{}', stowage.dev/retiring: Underutilized"
+
+static void open_consolidating(struct world *world)
+{
+    world->settings.consolidation_interval_ms = INTERVAL_MS;
+    world->settings.buying.policy.kind = POLICY_CHEAPEST;
+    world_open(world, 1);
+}
+
+/* A node of 16 CPUs that holds one pod of 3. */
+static void put_wasteful_node(struct world *world, const char *name, const char *annotations)
+{
+    world_put_node(world, name, "c5.4xlarge", 16, annotations);
+    manifest_put_pod(world->source, name, 0, "3", name);
+}
+
+static const struct plan_step *expect_step(struct world *world, int64_t within_ms)
+{
+    const struct plan_proposal *proposal = world_await_proposal(world, within_ms);
+
+    assert_non_null(proposal);
+    assert_int_equal(proposal->launches.count, 0);
+    assert_true(proposal->replacements.count > 0);
+    return proposal->replacements.items;
+}
+
+static int gauge_cents(const struct world *world, const char *name)
+{
+    return (int)(process_metric(world->solver, name, NULL) * 100 + 0.5);
+}
+
+TEST(test_a_wasteful_node_is_replaced_by_a_cheaper_one_that_is_promised_its_pods)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    open_consolidating(&world);
+    put_wasteful_node(&world, "big", "");
+    const struct plan_step *step = expect_step(&world, INTERVAL_MS);
+
+    assert_string_equal(step->reason, "Underutilized");
+    assert_string_equal(step->removed.items[0].node, "big");
+    assert_int_not_equal(step->removed.items[0].pods_digest, 0);
+    assert_int_equal(promised_count(step->launches.items[0].promised), 1);
+    assert_int_equal(step->launches.items[0].offers.count, 2); /* not the one that saves nothing */
+    assert_int_equal(step->saving_microusd_per_hour, 700000 - 190000);
+    assert_int_equal(gauge_cents(&world, "stowage_cost_dollars_per_hour"), 70);
+    assert_int_equal(gauge_cents(&world, "stowage_saving_dollars_per_hour"), 51);
+}
+
+TEST(test_a_node_that_takes_moved_pods_is_held_for_them_and_its_own)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    open_consolidating(&world);
+    put_wasteful_node(&world, "kept", "karpenter.sh/do-not-disrupt: 'true'");
+    put_wasteful_node(&world, "emptied", "");
+    const struct plan_step *step = expect_step(&world, INTERVAL_MS);
+
+    assert_int_equal(step->launches.count, 0);
+    assert_string_equal(step->holds.items[0].claim, "kept");
+    assert_int_equal(promised_count(step->holds.items[0].promised), 2);
+}
+
+TEST(test_a_node_that_must_go_is_replaced_at_no_saving)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    open_consolidating(&world);
+    world_put_node(&world, "snug", "c5.xlarge", 4, "");
+    manifest_put_pod(world.source, "web", 0, "3", "snug");
+    assert_null(world_await_proposal(&world, 10 * INTERVAL_MS));
+
+    world_put_node(&world, "snug", "c5.xlarge", 4, "stowage.dev/must-go: Expired");
+    assert_string_equal(expect_step(&world, INTERVAL_MS + 100)->reason, "Drifted");
+}
+
+TEST(test_nothing_is_searched_during_a_wave_and_the_rest_is_planned_when_it_ends)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    open_consolidating(&world);
+    put_wasteful_node(&world, "first", RETIRING);
+    manifest_remove(world.source, KUBE_POD, "first-0");
+    put_wasteful_node(&world, "second", "");
+    assert_null(world_await_proposal(&world, 10 * INTERVAL_MS));
+
+    manifest_remove(world.source, KUBE_NODE, "first");
+    manifest_remove(world.source, KUBE_NODE_CLAIM, "first");
+    assert_string_equal(expect_step(&world, 1100)->removed.items[0].node, "second");
+}
+
+TEST(test_consolidate_after_is_waited_for_even_if_nothing_else_happens)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    open_consolidating(&world);
+    world_put_pool(world.source, "on-demand", "disruption: {consolidateAfter: 5m}");
+    put_wasteful_node(&world, "big", "");
+    manifest_put(world.source,
+                 "{kind: NodeClaim, metadata: {name: big}, status: {providerID: 'aws:///z/i-big', "
+                 "lastPodEventTime: '%s'}}",
+                 timestamp_format(&world.arena, driver_now(world.driver).unix_ms));
+
+    assert_null(world_await_proposal(&world, 5 * MINUTE_MS - SECOND_MS));
+    expect_step(&world, 62 * SECOND_MS);
+}
+
+TEST(test_a_budget_that_allows_no_disruption_now_keeps_the_node)
+{
+    SCOPED(world_close) struct world world = {0};
+    const char *budget =
+        "{kind: PodDisruptionBudget, metadata: {name: b}, spec: {maxUnavailable: 1,"
+        " selector: {matchLabels: {app: big}}}, status: {expectedPods: 1, disruptionsAllowed:";
+
+    open_consolidating(&world);
+    put_wasteful_node(&world, "big", "");
+    manifest_put(world.source, "%s 0}}", budget);
+    assert_null(world_await_proposal(&world, 3 * INTERVAL_MS));
+    manifest_put(world.source, "%s 1}}", budget);
+    expect_step(&world, INTERVAL_MS + 100);
+}
+
+TEST(test_a_pool_whose_budgets_are_shut_is_left_alone)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    open_consolidating(&world);
+    put_wasteful_node(&world, "big", "");
+    manifest_put(world.source,
+                 "{kind: NodePool, metadata: {name: default, annotations: {" MARK_BUDGET_CLOSED
+                 ": 'Empty,Underutilized'}},"
+                 " spec: {template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: "
+                 "EC2NodeClass, name: default}}}}}");
+    assert_null(world_await_proposal(&world, 3 * INTERVAL_MS));
+    world_put_pool(world.source, "on-demand", "");
+    expect_step(&world, INTERVAL_MS + 100);
+}
+
+TEST(test_a_node_that_the_launcher_keeps_declining_is_left_out_for_a_while)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    open_consolidating(&world);
+    put_wasteful_node(&world, "big", "");
+    for (int i = 0; i < 3; i++)
+        expect_step(&world, INTERVAL_MS + 100);
+    assert_null(world_await_proposal(&world, 29 * INTERVAL_MS));
+    expect_step(&world, 8 * INTERVAL_MS);
+}
+
+TEST(test_a_search_gives_up_the_only_slot_to_a_waiting_pod)
+{
+    SCOPED(world_close) struct world world = {.settings.jobs = 1, .job_ms = 2000};
+
+    open_consolidating(&world);
+    put_wasteful_node(&world, "big", "");
+    while (process_metric(world.solver, "stowage_solver_searches_running", NULL) == 0)
+        world_run(&world, 100);
+    manifest_put_pod(world.source, "huge", 0, "15", NULL);
+
+    const struct plan_proposal *proposal = world_await_proposal(&world, 4100);
+    assert_true(proposal && proposal->launches.count == 1);
+}
+
+TEST(test_two_solvers_of_one_cluster_take_a_job_each)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    open_consolidating(&world);
+    struct process *second = world_add_solver(&world);
+    world_run(&world, 3 * INTERVAL_MS);
+    put_wasteful_node(&world, "big", "");
+    manifest_put_pod(world.source, "huge", 0, "15", NULL);
+    world_admit(&world, world_await_proposal(&world, 100));
+    expect_step(&world, INTERVAL_MS + 100);
+
+    const bool first_provisions =
+        process_metric(world.solver, "stowage_solver_proposals_total", NULL) > 0;
+    assert_true(process_metric(first_provisions ? second : world.solver,
+                               "stowage_cost_dollars_per_hour", NULL) > 0);
+    assert_true(process_metric(first_provisions ? world.solver : second,
+                               "stowage_cost_dollars_per_hour", NULL) == 0);
+}
+
+TEST(test_in_shadow_mode_the_saving_is_only_a_metric)
+{
+    SCOPED(world_close) struct world world = {.shadow = true};
+
+    open_consolidating(&world);
+    put_wasteful_node(&world, "big", "");
+    manifest_remove(world.source, KUBE_NODE_CLAIM, "big");
+    manifest_remove(world.source, KUBE_NODE_POOL, "default");
+
+    assert_null(world_await_proposal(&world, 3 * INTERVAL_MS));
+    assert_int_equal(gauge_cents(&world, "stowage_saving_dollars_per_hour"), 51);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(
+            test_a_wasteful_node_is_replaced_by_a_cheaper_one_that_is_promised_its_pods),
+        cmocka_unit_test(test_a_node_that_takes_moved_pods_is_held_for_them_and_its_own),
+        cmocka_unit_test(test_a_node_that_must_go_is_replaced_at_no_saving),
+        cmocka_unit_test(
+            test_nothing_is_searched_during_a_wave_and_the_rest_is_planned_when_it_ends),
+        cmocka_unit_test(test_consolidate_after_is_waited_for_even_if_nothing_else_happens),
+        cmocka_unit_test(test_a_budget_that_allows_no_disruption_now_keeps_the_node),
+        cmocka_unit_test(test_a_pool_whose_budgets_are_shut_is_left_alone),
+        cmocka_unit_test(test_a_node_that_the_launcher_keeps_declining_is_left_out_for_a_while),
+        cmocka_unit_test(test_a_search_gives_up_the_only_slot_to_a_waiting_pod),
+        cmocka_unit_test(test_two_solvers_of_one_cluster_take_a_job_each),
+        cmocka_unit_test(test_in_shadow_mode_the_saving_is_only_a_metric),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

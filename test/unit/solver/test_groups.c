@@ -1,0 +1,92 @@
+#include "base/timestamp.h"
+#include "world.h"
+
+#define INSTANCE(id, type)                                                                         \
+    "{\"InstanceId\": \"" id "\", \"InstanceType\": \"" type                                       \
+    "\", \"AvailabilityZone\": \"us-east-1a\","                                                    \
+    " \"LifecycleState\": \"InService\"}"
+
+/* As the launcher records it: one group, which may deliver c5.large or c5.2xlarge. */
+static void put_group(struct world *world, int serial, int desired, const char *instances)
+{
+    manifest_put(
+        world->source,
+        "{kind: ConfigMap, metadata: {name: stowage-groups}, data: {groups.json: '{\"serial\": %d,"
+        " \"AutoScalingGroups\": [{\"AutoScalingGroupName\": \"mixed\", \"MinSize\": 0, "
+        "\"MaxSize\": 50,"
+        " \"DesiredCapacity\": %d, \"AvailabilityZones\": [\"us-east-1a\"], \"Instances\": [%s],"
+        " \"MixedInstancesPolicy\": {\"LaunchTemplate\": {\"Overrides\":"
+        " [{\"InstanceType\": \"c5.large\"}, {\"InstanceType\": \"c5.2xlarge\"}]}}}]}'}}",
+        serial, desired, instances);
+}
+
+static const struct plan_increase *expect_increase(struct world *world, int64_t within_ms,
+                                                   int serial)
+{
+    const struct plan_proposal *proposal = world_await_proposal(world, within_ms);
+
+    assert_non_null(proposal);
+    assert_int_equal(proposal->groups_serial, serial);
+    assert_int_equal(proposal->launches.count, 0);
+    assert_int_equal(proposal->group_increases.count, 1);
+    return proposal->group_increases.items;
+}
+
+TEST(test_it_asks_for_what_cannot_overshoot_and_tops_up_when_a_small_type_comes)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    manifest_remove(world.source, KUBE_NODE_POOL, "default");
+    put_group(&world, 1, 0, "");
+    for (int i = 0; i < 8; i++)
+        manifest_put_pod(world.source, "web", i, "900m", NULL);
+    assert_int_equal(expect_increase(&world, 1100, 1)->to_capacity, 1);
+
+    put_group(&world, 2, 1, "");
+    assert_null(world_await_proposal(&world, 30000));
+
+    put_group(&world, 3, 1, INSTANCE("i-1", "c5.large"));
+    const struct plan_increase *top_up = expect_increase(&world, 150, 3);
+    assert_int_equal(top_up->from_capacity, 1);
+    assert_int_equal(top_up->to_capacity, 2);
+}
+
+TEST(test_a_groups_node_is_removed_only_once_it_has_taken_no_pod_for_a_while)
+{
+    SCOPED(world_close)
+    struct world world = {
+        .settings = {.consolidation_interval_ms = 10000, .group_unneeded_ms = 10 * MINUTE_MS}};
+
+    world_open(&world, 1);
+    world_put_node(&world, "roomy", "c5.4xlarge", 16, "karpenter.sh/do-not-disrupt: 'true'");
+    put_group(&world, 1, 1, INSTANCE("i-1", "c5.2xlarge"));
+    manifest_put(
+        world.source,
+        "{kind: Node, metadata: {name: n, labels: {node.kubernetes.io/instance-type: c5.2xlarge,"
+        " topology.kubernetes.io/zone: us-east-1a}}, spec: {providerID: 'aws:///us-east-1a/i-1'},"
+        " status: {allocatable: {cpu: 8, memory: 15Gi, pods: 58}}}");
+    manifest_put(world.source,
+                 "{kind: Pod, metadata: {name: web, ownerReferences: [{kind: ReplicaSet, name: "
+                 "web, controller: true}]},"
+                 " spec: {nodeName: n, containers: [{resources: {requests: {cpu: 3}}}]}, status: "
+                 "{phase: Running, startTime: '%s'}}",
+                 timestamp_format(&world.arena, driver_now(world.driver).unix_ms));
+    assert_null(world_await_proposal(&world, 10 * MINUTE_MS - SECOND_MS));
+
+    const struct plan_proposal *proposal = world_await_proposal(&world, 62 * SECOND_MS);
+    assert_non_null(proposal);
+    assert_string_equal(proposal->replacements.items[0].removed.items[0].node, "n");
+    assert_string_equal(proposal->replacements.items[0].holds.items[0].claim, "roomy");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(
+            test_it_asks_for_what_cannot_overshoot_and_tops_up_when_a_small_type_comes),
+        cmocka_unit_test(test_a_groups_node_is_removed_only_once_it_has_taken_no_pod_for_a_while),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
