@@ -64,6 +64,12 @@ struct cloud_template {
     const struct doc *data; /* LaunchTemplateData, as the request spelled it */
 };
 
+struct cloud_profile {
+    const char *name;
+    const char *path;
+    const char *role; /* NULL while it has none */
+};
+
 enum instance_state {
     INSTANCE_PENDING,
     INSTANCE_RUNNING,
@@ -124,7 +130,7 @@ struct cloud {
 
     struct map images;    /* by SSM parameter and release */
     struct map templates; /* by name */
-    struct map profiles;  /* by name; the value is the role's name, or "" */
+    struct map profiles;  /* by name */
     struct map instances; /* by id; terminated ones stay for an hour */
     struct map fleets;    /* by client token */
     struct cloud_queue queue;

@@ -2,83 +2,106 @@
 #include "base/text.h"
 #include "sandbox/wire/call.h"
 
-static bool refuse(struct call *call, int status, const char *code, const char *name)
+static bool refuse(struct call *call, int status, const char *code)
 {
-    call_fail(call, code, "Instance profile %s", name);
+    call_fail(call, code, "Instance profile %s",
+              text_or(doc_text_at(call->parameters, "InstanceProfileName"), ""));
     call->status = status;
     return false;
 }
 
-/* The role is "" while the profile has none. */
-static bool find_profile(struct call *call, const char **name, const char **role)
+static struct cloud_profile *named_profile(struct call *call)
 {
-    if (!call_require(call, "InstanceProfileName", name))
-        return false;
-    *role = map_get(&call->cloud->profiles, *name);
-    return *role || refuse(call, 404, "NoSuchEntity", *name);
+    struct cloud_profile *profile =
+        map_get(&call->cloud->profiles, doc_text_at(call->parameters, "InstanceProfileName"));
+    if (!profile)
+        refuse(call, 404, "NoSuchEntity");
+    return profile;
+}
+
+static void put_profile(struct call *call, struct doc *item, const struct cloud_profile *profile)
+{
+    put_text(call, item, "InstanceProfileName", profile->name);
+    put_text(call, item, "Path", profile->path);
+    put_text(call, item, "Arn",
+             arena_printf(call->arena, "arn:aws:iam::" CLOUD_ACCOUNT ":instance-profile%s%s",
+                          profile->path, profile->name));
+    struct doc *roles = put_array(call, item, "Roles");
+    if (profile->role)
+        put_text(call, put_object(call, roles, NULL), "RoleName", profile->role);
 }
 
 static bool get_profile(struct call *call)
 {
-    const char *name, *role = NULL;
-    if (!find_profile(call, &name, &role))
-        return false;
-    struct doc *profile = put_object(call, call->result, "InstanceProfile");
-    put_text(call, profile, "InstanceProfileName", name);
-    put_text(call, profile, "Arn",
-             arena_printf(call->arena, "arn:aws:iam::" CLOUD_ACCOUNT ":instance-profile/%s", name));
-    struct doc *roles = put_array(call, profile, "Roles");
-    if (!text_is_empty(role))
-        put_text(call, put_object(call, roles, NULL), "RoleName", role);
+    const struct cloud_profile *profile = named_profile(call);
+    if (profile)
+        put_profile(call, put_object(call, call->result, "InstanceProfile"), profile);
+    return profile;
+}
+
+static bool list_profiles(struct call *call)
+{
+    const char *prefix = text_or(doc_text_at(call->parameters, "PathPrefix"), "/");
+    struct doc *list = put_array(call, call->result, "InstanceProfiles");
+    MAP_EACH(entry, &call->cloud->profiles) {
+        const struct cloud_profile *profile = entry->value;
+        if (text_starts_with(profile->path, prefix))
+            put_profile(call, put_object(call, list, NULL), profile);
+    }
+    put_text(call, call->result, "IsTruncated", "false");
     return true;
 }
 
 static bool create_profile(struct call *call)
 {
+    struct arena *arena = &call->cloud->arena;
     const char *name;
     if (!call_require(call, "InstanceProfileName", &name))
         return false;
     if (map_get(&call->cloud->profiles, name))
-        return refuse(call, 409, "EntityAlreadyExists", name);
-    map_put(&call->cloud->profiles, name, "");
+        return refuse(call, 409, "EntityAlreadyExists");
+    struct cloud_profile *profile = ARENA_NEW(arena, struct cloud_profile, 1);
+    profile->name = arena_strdup(arena, name);
+    profile->path = arena_strdup(arena, text_or(doc_text_at(call->parameters, "Path"), "/"));
+    map_put(&call->cloud->profiles, name, profile);
     return get_profile(call);
 }
 
 static bool delete_profile(struct call *call)
 {
-    const char *name, *role = NULL;
-    if (!find_profile(call, &name, &role))
+    const struct cloud_profile *profile = named_profile(call);
+    if (!profile)
         return false;
-    if (!text_is_empty(role))
-        return refuse(call, 409, "DeleteConflict", name);
-    map_remove(&call->cloud->profiles, name);
+    if (profile->role)
+        return refuse(call, 409, "DeleteConflict");
+    map_remove(&call->cloud->profiles, profile->name);
     return true;
 }
 
 static bool add_role(struct call *call)
 {
-    const char *name, *role = NULL, *added;
-    if (!find_profile(call, &name, &role) || !call_require(call, "RoleName", &added))
+    struct cloud_profile *profile = named_profile(call);
+    const char *role;
+    if (!profile || !call_require(call, "RoleName", &role))
         return false;
-    if (!text_is_empty(role))
-        return refuse(call, 409, "LimitExceeded", name);
-    map_put(&call->cloud->profiles, name, arena_strdup(&call->cloud->arena, added));
+    if (profile->role)
+        return refuse(call, 409, "LimitExceeded");
+    profile->role = arena_strdup(&call->cloud->arena, role);
     return true;
 }
 
 static bool remove_role(struct call *call)
 {
-    const char *name, *role = NULL;
-    if (!find_profile(call, &name, &role))
-        return false;
-    if (!text_equal(role, doc_text_at(call->parameters, "RoleName")))
-        return refuse(call, 404, "NoSuchEntity", name);
-    map_put(&call->cloud->profiles, name, "");
+    struct cloud_profile *profile = named_profile(call);
+    if (!profile || !text_equal(profile->role, doc_text_at(call->parameters, "RoleName")))
+        return refuse(call, 404, "NoSuchEntity");
+    profile->role = NULL;
     return true;
 }
 
 const struct action iam_actions[] = {
     {"GetInstanceProfile", get_profile},
+    {"ListInstanceProfiles", list_profiles},
     {"CreateInstanceProfile", create_profile},
     {"DeleteInstanceProfile", delete_profile},
     {"AddRoleToInstanceProfile", add_role},

@@ -92,9 +92,10 @@ static bool is_leaving(const struct version *claim)
            version_annotation(claim, MARK_DOOMED);
 }
 
+/* A node that is only tainted can still be given back, so a budget counts from the drain. */
 static bool is_disrupted_by_choice(const struct referee *referee, const struct version *claim)
 {
-    return claim && is_leaving(claim) && !is_struck(referee, claim) &&
+    return version_is_deleting(claim) && !is_struck(referee, claim) &&
            version_label(claim, LABEL_NODE_POOL) &&
            object_condition_is(claim->object, "Initialized", "True");
 }
@@ -153,7 +154,7 @@ static void claim_changed(struct referee *referee, const struct version *before,
                after->name, had);
     if (has && !had)
         check_limit(referee, pool);
-    if (!is_leaving(before) && is_disrupted_by_choice(referee, after))
+    if (!version_is_deleting(before) && is_disrupted_by_choice(referee, after))
         check_budget(referee, pool);
 }
 
