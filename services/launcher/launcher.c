@@ -22,6 +22,7 @@
 #include "launcher/disruption/empty.h"
 #include "launcher/disruption/repair.h"
 #include "launcher/disruption/replacement.h"
+#include "launcher/groups/groups.h"
 #include "launcher/io/events.h"
 #include "launcher/node_class/node_classes.h"
 #include "market/market.h"
@@ -156,6 +157,7 @@ static void on_lease(void *context, struct turn *turn)
     struct launcher *self = context;
 
     admission_reset(self->admission);
+    groups_reset(self, turn);
     launcher_sweep_by(self, turn->now.ms);
 }
 
@@ -286,8 +288,10 @@ static void reconcile(struct launcher *self, struct turn *turn)
     MAP_EACH(entry, &self->dirty)
         visit_claim(self, entry->key, turn);
     map_release(&self->dirty);
-    if (self->leading)
+    if (self->leading) {
         garbage_advance(self, turn);
+        groups_advance(self, turn);
+    }
 
     if (self->busy.count > 0 || catching_up ||
         (self->leading && replacements_are_active(self->replacements)))
@@ -419,6 +423,7 @@ static void *create(const void *settings)
     self->replacements = replacements_new();
     self->breakers = breakers_new();
     self->garbage = garbage_new();
+    self->groups = groups_new(settings);
     return self;
 }
 
@@ -434,6 +439,7 @@ static void destroy(void *core)
     market_free(self->market);
     view_follower_free(self->follower);
     view_free(self->view);
+    groups_free(self->groups);
     garbage_free(self->garbage);
     breakers_free(self->breakers);
     replacements_free(self->replacements);

@@ -8,6 +8,7 @@
  *   claim/        a claim's owner takes it from launch to termination
  *   disruption/   the leader decides which nodes go, and when
  *   cluster/      the leader's housekeeping: pool status, reports, leaked instances
+ *   groups/       the leader grows and shrinks Auto Scaling groups
  *   node_class/   from an EC2NodeClass to launch templates
  *   io/           how all of them write
  */

@@ -85,6 +85,7 @@ void launcher_add_flags(struct flags *flags, struct launcher_settings *settings)
     add_cluster_flags(flags, settings);
     add_launch_flags(flags, settings);
     add_removal_flags(flags, settings);
+    group_flags_add(flags, &settings->groups);
 }
 
 static void apply_fallback(const struct flag *flag)
@@ -136,5 +137,5 @@ bool launcher_settings_check(const struct launcher_settings *settings, struct er
             return error_set(err, ERROR_INVALID, "--%s must be at least %gs", floors[i].flag,
                              (double)floors[i].least_ms / SECOND_MS);
     }
-    return true;
+    return group_settings_check(&settings->groups, err);
 }

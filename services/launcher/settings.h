@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/flags.h"
+#include "launcher/groups/settings.h"
 #include "model/supply.h"
 
 struct launcher_settings {
@@ -21,6 +22,8 @@ struct launcher_settings {
     int64_t spot_margin_percent;
     bool steering;
     bool repair;
+
+    struct group_settings groups;
 
     int64_t lease_ms;
     int64_t launch_timeout_ms;

@@ -23,6 +23,7 @@ struct launcher {
     struct replacements *replacements;
     struct breakers *breakers;
     struct garbage *garbage;
+    struct groups *groups;
 
     struct map memories; /* claim name to struct claim_memory */
     struct map dirty;    /* the claims to visit at the end of this turn */

@@ -9,6 +9,7 @@
 #include "launcher/admission/wave.h"
 #include "launcher/claim/visit.h"
 #include "launcher/disruption/replacement.h"
+#include "launcher/groups/groups.h"
 #include "launcher/io/deadlines.h"
 #include "launcher/io/events.h"
 #include "model/marks.h"
@@ -161,7 +162,7 @@ static bool is_stale(struct launcher *self, const struct plan_proposal *proposal
     return !self->settings->break_recheck &&
            (!admission_is_current(self->admission, turn->now.ms) ||
             replacements_rolled_back(self->replacements, turn->now.ms) ||
-            !knows_every_claim(self, proposal));
+            groups_make_stale(self, proposal) || !knows_every_claim(self, proposal));
 }
 
 /* A hold that has ended is not begun again: the node is open, and the pods will find it. */
@@ -182,7 +183,7 @@ static const char *admit_launches(struct launcher *self, const struct plan_propo
                                   struct turn *turn)
 {
     struct launches launches = launches_begin(self, proposal, turn);
-    const char *refusal = NULL;
+    const char *refusal = groups_admit_increases(self, &proposal->group_increases, turn);
 
     LIST_EACH(launch, proposal->launches) {
         const char *why = launches_add(&launches, launch);
@@ -202,8 +203,11 @@ void admission_consider(struct launcher *self, const struct plan_proposal *propo
     const bool stale = is_stale(self, proposal, turn);
     const char *refusal = "it was made before the latest changes to claims";
 
-    if (!stale && (proposal->launches.count > 0 || proposal->holds.count > 0))
+    if (!stale && (proposal->launches.count > 0 || proposal->holds.count > 0 ||
+                   proposal->group_increases.count > 0))
         refusal = admit_launches(self, proposal, turn);
+    else if (!stale && groups_step_concerns(self, proposal->replacements.items))
+        refusal = groups_admit_replacement(self, proposal, turn);
     else if (!stale)
         refusal = wave_admit(self, proposal, turn);
 

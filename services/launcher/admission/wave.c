@@ -6,6 +6,7 @@
 #include "launcher/disruption/blockers.h"
 #include "launcher/disruption/budget.h"
 #include "launcher/disruption/replacement.h"
+#include "launcher/groups/groups.h"
 #include "launcher/io/events.h"
 #include "model/names.h"
 
@@ -84,7 +85,8 @@ static const char *check_step(struct wave *wave, const struct plan_step *step)
 {
     struct arena *arena = wave->turn->arena;
 
-    if (!text_equal(step->reason, wave->replacement.reason) || step->removed.count == 0)
+    if (!text_equal(step->reason, wave->replacement.reason) || step->removed.count == 0 ||
+        groups_step_concerns(wave->launcher, step))
         return "a step is of another kind";
     LIST_EACH(removal, step->removed) {
         const char *refusal = check_removal(wave, removal);
@@ -201,7 +203,7 @@ const char *wave_admit(struct launcher *self, const struct plan_proposal *propos
 {
     if (proposal->replacements.count == 0 || !proposal->replacements.items->reason)
         return "it is empty";
-    if (!replacements_may_move_pods(self->replacements, turn->now.ms))
+    if (!replacements_may_move_pods(self->replacements, turn->now.ms) || groups_move_pods(self))
         return "another replacement is under way, or has just failed";
     struct wave wave = {
         .launcher = self,

@@ -38,14 +38,16 @@ static const char *pod_budget_blocker(const struct visit *visit, const struct vi
 
 const char *node_blocker(const struct visit *visit, const char *reason, bool with_pod_budgets)
 {
-    if (!visit->node->node || !visit->claim->claim)
+    const struct claim_record *claim = visit->claim ? visit->claim->claim : NULL;
+
+    if (!visit->node->node || (visit->claim && !claim))
         return "it cannot be read";
     const char *blocker = text_or(node_pinned_by_mark(&visit->node->node->meta),
-                                  node_pinned_by_mark(&visit->claim->claim->meta));
+                                  claim ? node_pinned_by_mark(&claim->meta) : NULL);
 
     /* With a termination grace period, its owner has agreed that pods cannot hold up drift. */
-    if (blocker || (text_equal(reason, REASON_DRIFTED) &&
-                    visit->claim->claim->termination_grace_ms != DURATION_NEVER))
+    if (blocker || (text_equal(reason, REASON_DRIFTED) && claim &&
+                    claim->termination_grace_ms != DURATION_NEVER))
         return blocker;
     VIEW_EACH_ON_NODE(pod, visit->launcher->view, visit->node->ref.name)
     {

@@ -1,0 +1,276 @@
+/* Auto Scaling groups, in a whole launcher. */
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "launcher/groups/ledger.h"
+#include "model/marks.h"
+#include "model/names.h"
+#include "sandbox/cloud/group.h"
+#include "world.h"
+
+static struct cloud_group *add_group(struct world *world, const char *name, int64_t desired)
+{
+    struct cloud *cloud = world->aws.cloud;
+    struct cloud_group group = {.name = name, .max_size = 5, .desired_capacity = desired};
+
+    LIST_PUSH(&cloud->arena, group.types,
+              (struct cloud_group_type){catalog_find_type(cloud->catalog, "c5.xlarge"), 0});
+    LIST_PUSH(&cloud->arena, group.subnets, cloud_find_subnet(cloud, WORLD_ZONE));
+    labels_set(&cloud->arena, &group.tags, text_equal(name, "foreign") ? "theirs" : "ours", "");
+    world->settings.groups.discovery = strings_split(&world->arena, "asg:tag=ours", ' ');
+    return cloud_group_add(cloud, &group);
+}
+
+static void start(struct world *world)
+{
+    world_start(world);
+    world_run(world, 40);
+}
+
+static struct ledger ledger_of(struct world *world)
+{
+    return ledger_read(&world->arena, apiserver_get(&world->kubernetes, KUBE_CONFIG_MAP,
+                                                    "kube-system/stowage-groups"));
+}
+
+static struct plan_proposal current_proposal(struct world *world)
+{
+    struct plan_proposal proposal = world_proposal(world);
+
+    proposal.groups_serial = ledger_of(world).serial;
+    return proposal;
+}
+
+static struct plan_proposal increase(struct world *world, const char *group, int64_t from,
+                                     int64_t to)
+{
+    struct plan_proposal proposal = current_proposal(world);
+
+    LIST_PUSH(&world->arena, proposal.group_increases, (struct plan_increase){group, from, to});
+    world_send(world, &proposal);
+    return proposal;
+}
+
+static const char *first_node(struct world *world)
+{
+    return arena_strdup(&world->arena, map_next(&world->kubernetes.objects[KUBE_NODE], NULL)->key);
+}
+
+static const struct doc *node_named(const struct world *world, const char *name)
+{
+    return apiserver_get(&world->kubernetes, KUBE_NODE, name);
+}
+
+/* Proposes that the node make way for one more instance of the group, which has none yet. */
+static void propose_move(struct world *world, const char *node, const char *to_group)
+{
+    struct plan_proposal proposal = current_proposal(world);
+    struct plan_step step = {.reason = "Underutilized"};
+
+    LIST_PUSH(&world->arena, step.removed,
+              (struct plan_removal){node, view_node_digest(world->view, node)});
+    LIST_PUSH(&world->arena, step.group_increases, (struct plan_increase){to_group, 0, 1});
+    LIST_PUSH(&world->arena, proposal.replacements, step);
+    world_send(world, &proposal);
+}
+
+WORLD_TEST(test_the_ledger_has_the_selected_groups_with_their_templates_type_and_then_rests)
+{
+    add_group(world, "ours", 1);
+    add_group(world, "foreign", 1);
+    start(world);
+
+    const struct doc *groups = ledger_of(world).groups;
+    assert_int_equal(doc_count(groups), 1);
+    assert_string_equal(doc_text_at(doc_first(groups), "LaunchTemplate.InstanceType"), "c5.xlarge");
+    assert_int_equal(doc_at(doc_first(groups), "MaxSize")->type, DOC_NUMBER);
+    const int writes = world->writes;
+    world_run(world, 300);
+    assert_int_equal(world->writes, writes);
+}
+
+WORLD_TEST(test_a_plan_that_missed_an_increase_buys_nothing_anywhere)
+{
+    const struct cloud_group *one = add_group(world, "one", 0);
+    const struct cloud_group *other = add_group(world, "other", 0);
+    start(world);
+
+    struct plan_proposal stale = increase(world, "one", 0, 2);
+    world_run(world, 2);
+    stale.group_increases.items[0].group = "other";
+    world_send(world, &stale);
+    world_propose(world, "c5.xlarge", NULL, 0);
+    increase(world, "other", 0, 6);
+    world_run(world, 10);
+
+    assert_int_equal(one->desired_capacity, 2);
+    assert_int_equal(other->desired_capacity, 0);
+    assert_int_equal(world_launched_instances(world), 2);
+}
+
+/* Grows a group, then moves its pod to another, asking again as a solver would. Returns whether the
+ * mischance befell. */
+static bool survives(enum mischance mischance, int at)
+{
+    struct world *world = world_new();
+    const struct cloud_group *old = add_group(world, "old", 0);
+    const struct cloud_group *new = add_group(world, "new", 0);
+
+    start(world);
+    world_scale(world, "web", 1);
+    world->mischance = mischance;
+    world->mischance_at = world->writes + at;
+    for (int i = 0; i < 3; i++) {
+        increase(world, "old", 0, 1);
+        world_run(world, 20);
+    }
+    assert_int_equal(world_launched_instances(world), 1);
+    const char *node = first_node(world);
+    for (int i = 0; i < 4; i++) {
+        propose_move(world, node, "new");
+        world_run(world, 25);
+    }
+
+    /* A leader that dies between the increase and the mark leaves an idle node, and harms no pod.
+     */
+    const bool moved = old->desired_capacity == 0;
+    assert_true(moved || !annotation_of(node_named(world, node), MARK_RETIRING));
+    assert_int_equal(new->desired_capacity, 1);
+    assert_int_equal(world_launched_instances(world), 2);
+    assert_int_equal(world_live_instances(world), moved ? 1 : 2);
+    assert_int_equal(world->evictions, moved ? 1 : 0);
+    const bool befell = world->writes >= world->mischance_at;
+    assert_true(moved || befell);
+    world_free(world);
+    return befell;
+}
+
+TEST(test_no_crash_or_lost_reply_buys_twice_or_strands_a_node)
+{
+    for (enum mischance each = MISCHANCE_DIE_BEFORE; each <= MISCHANCE_LOSE_REPLY; each++) {
+        int at = 1;
+
+        while (survives(each, at))
+            at++;
+        assert_true(at > 8);
+    }
+}
+
+WORLD_TEST(test_a_node_is_kept_when_the_group_that_was_to_replace_it_has_no_capacity)
+{
+    add_group(world, "old", 1);
+    struct cloud_group *empty = add_group(world, "new", 0);
+    empty->delivery = DELIVER_NONE;
+    world_scale(world, "web", 1);
+    start(world);
+
+    propose_move(world, first_node(world), "new");
+    world_run(world, 10);
+    assert_contains(world_event(world, "DisruptionBlocked"), "group new has failed to grow");
+    assert_null(annotation_of(node_named(world, first_node(world)), MARK_RETIRING));
+    assert_int_equal(empty->desired_capacity, 0);
+    assert_int_equal(world->evictions, 0);
+}
+
+WORLD_TEST(test_a_pools_node_makes_way_for_a_groups)
+{
+    add_group(world, "new", 0);
+    start(world);
+    const char *claim = world_grow(world, "m5.xlarge", "web", 1);
+
+    propose_move(world, world_node_name(world, claim), "new");
+    world_run(world, 3);
+    assert_int_equal(world->evictions, 0);
+    world_run(world, 60);
+    assert_null(world_claim(world, claim));
+    assert_int_equal(world_live_instances(world), 1);
+}
+
+WORLD_TEST(test_a_node_that_takes_a_pod_just_before_its_taint_is_not_removed_as_surplus)
+{
+    const struct cloud_group *group = add_group(world, "one", 1);
+    world->settings.groups.unneeded_ms = MINUTE_MS;
+    start(world);
+    const char *node = first_node(world);
+
+    while (!has_taint(node_named(world, node), TAINT_AUTOSCALER_DELETING))
+        world_run(world, 1);
+    world_put(world,
+              "{kind: Pod, metadata: {name: job, ownerReferences: [{kind: Job, name: j,"
+              " controller: true}]}, spec: {nodeName: %s}, status: {phase: Running}}",
+              node);
+    world_run(world, 120);
+
+    assert_int_equal(group->desired_capacity, 1);
+    assert_int_equal(world->evictions, 0);
+    assert_false(has_taint(node_named(world, node), TAINT_AUTOSCALER_DELETING));
+}
+
+WORLD_TEST(test_empty_nodes_go_but_not_below_the_minimum_nor_against_an_annotation)
+{
+    struct cloud_group *group = add_group(world, "one", 4);
+    group->min_size = 2;
+    start(world);
+    const char *kept = first_node(world);
+
+    world_patch(world, KUBE_NODE, kept,
+                "{metadata: {annotations: {" ANNOTATION_SCALE_DOWN_DISABLED ": 'true'}}}");
+    world_run(world, 500);
+    assert_int_equal(group->desired_capacity, 4);
+    world_run(world, 200);
+    assert_int_equal(group->desired_capacity, 2);
+    assert_int_equal(world_live_instances(world), 2);
+    assert_false(has_taint(node_named(world, kept), TAINT_DISRUPTED));
+}
+
+WORLD_TEST(test_an_instance_that_never_joins_is_terminated_and_its_group_passed_over)
+{
+    const struct cloud_group *group = add_group(world, "one", 0);
+    world->aws.cloud->settings.never_join = true;
+    world->settings.register_timeout_ms = 2 * MINUTE_MS;
+    start(world);
+
+    increase(world, "one", 0, 1);
+    world_run(world, 100);
+    assert_int_equal(group->desired_capacity, 1);
+    world_run(world, 80);
+    assert_int_equal(group->desired_capacity, 0);
+    assert_contains(world_event(world, "ScaleUpFailed"), "has not joined the cluster");
+}
+
+WORLD_TEST(test_a_group_that_may_not_be_resized_is_passed_over_and_pools_go_on)
+{
+    add_group(world, "one", 0);
+    LIST_PUSH(&world->aws.cloud->arena, world->aws.faults,
+              (struct wire_fault){"SetDesiredCapacity", CLOUD_UNLIMITED, 1, "AccessDenied", 403,
+                                  false, 0});
+    start(world);
+
+    increase(world, "one", 0, 1);
+    world_run(world, 5);
+    assert_contains(world_event(world, "ScaleUpFailed"), "AccessDenied");
+    assert_int_equal(doc_int_at(doc_first(ledger_of(world).groups), "DesiredCapacity", -1), 0);
+
+    struct plan_proposal proposal = current_proposal(world);
+    const struct plan_launch launch = world_launch(world, &proposal, "c5.xlarge", NULL, 0);
+    LIST_PUSH(&world->arena, proposal.launches, launch);
+    world_send(world, &proposal);
+    world_run(world, 5);
+    assert_int_equal(world_live_instances(world), 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_IN_WORLD(
+            test_the_ledger_has_the_selected_groups_with_their_templates_type_and_then_rests),
+        TEST_IN_WORLD(test_a_plan_that_missed_an_increase_buys_nothing_anywhere),
+        cmocka_unit_test(test_no_crash_or_lost_reply_buys_twice_or_strands_a_node),
+        TEST_IN_WORLD(test_a_node_is_kept_when_the_group_that_was_to_replace_it_has_no_capacity),
+        TEST_IN_WORLD(test_a_pools_node_makes_way_for_a_groups),
+        TEST_IN_WORLD(test_a_node_that_takes_a_pod_just_before_its_taint_is_not_removed_as_surplus),
+        TEST_IN_WORLD(test_empty_nodes_go_but_not_below_the_minimum_nor_against_an_annotation),
+        TEST_IN_WORLD(test_an_instance_that_never_joins_is_terminated_and_its_group_passed_over),
+        TEST_IN_WORLD(test_a_group_that_may_not_be_resized_is_passed_over_and_pools_go_on),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
