@@ -86,6 +86,8 @@ struct supply_inputs {
     struct learned_sizes learned; /* of nodes that are gone; the cluster's own are observed here */
     struct node_size_settings sizing;
     bool live; /* a pool needs a node class that is Ready; otherwise a missing one has defaults */
+    bool
+        only_replacing; /* the plan is for consolidation alone: a mixed group has its worst price */
     int64_t now_unix_ms;      /* for what ends: reservations, commitments, back-offs. May be 0 */
     const char *cluster_name; /* for commitments that name one; NULL counts them all */
 };

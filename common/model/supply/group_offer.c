@@ -20,6 +20,7 @@ struct group_offer {
     const struct group *group;
     LIST(const struct node *) nodes; /* its own that are Ready */
     struct machine *machine;
+    bool only_replaces;
 };
 
 /* A tag states the capacity. What the kubelet holds back stays as it was. */
@@ -166,13 +167,15 @@ static struct taints gather_taints(const struct group_offer *offer)
     return taints;
 }
 
-/* The dearest that a node of the least size may turn out to be. */
-static const struct offering *dearest_smallest(const struct group_offer *offer,
+/* For pods that need a node, a larger one than was counted on is room for more of them, so only
+ * the smallest sizes set the price. As a replacement it would be a loss, and be replaced in turn.
+ */
+static const struct offering *dearest_offering(const struct group_offer *offer,
                                                const char *capacity_type)
 {
     const struct offering *dearest = NULL;
     LIST_EACH(member, offer->machine->members) {
-        if (member->type->vcpus > offer->machine->type->vcpus)
+        if (!offer->only_replaces && member->type->vcpus > offer->machine->type->vcpus)
             break;
         LIST_EACH(zone, offer->group->zones) {
             const struct offering *offering =
@@ -191,29 +194,31 @@ static int64_t waste_cost(const struct resources *capacity)
            (resources_get(capacity, RESOURCE_MEMORY) >> 30) * WASTE_MICROUSD_PER_GIB;
 }
 
+/* A replacement comes before its node goes, so only what is above the desired capacity is free. */
 static void count_against_maximum(const struct group_offer *offer, struct launch_option *option)
 {
-    struct builder *builder = offer->builder;
-    const struct cluster *cluster = builder->inputs->cluster;
     const struct group *group = offer->group;
     uint32_t cap =
-        builder_add_cap(builder, MAX(group->max_capacity - group->desired_capacity, 0),
+        builder_add_cap(offer->builder, MAX(group->max_capacity - group->desired_capacity, 0),
                         "group %s's maximum of %" PRId64, group->name, group->max_capacity);
-
-    LIST_PUSH(builder->arena, option->charge.caps,
+    LIST_PUSH(offer->builder->arena, option->charge.caps,
               (struct cap_use){cap, machine_least_weight(offer->machine)});
-    for (size_t i = 0; i < cluster->nodes.count; i++) {
-        const struct node *node = cluster->nodes.items[i];
-        if (node->group != group || node->state == NODE_LEAVING)
+}
+
+/* No node costs more than its group's option, or it would be given back for a small one that may
+ * well come large. */
+static void appraise_nodes(const struct group_offer *offer, const struct launch_option *option)
+{
+    const struct supply_inputs *inputs = offer->builder->inputs;
+    for (size_t i = 0; i < inputs->cluster->nodes.count; i++) {
+        const struct node *node = inputs->cluster->nodes.items[i];
+        struct node_appraisal *appraisal = &offer->builder->supply->appraisals[i];
+        int64_t *cost = &appraisal->charge.cost_microusd_per_hour;
+        if (node->group != offer->group)
             continue;
-        /* The replacement comes before the node goes, so a node's place is not free to reuse. */
-        struct node_appraisal *appraisal = &builder->supply->appraisals[i];
         appraisal->weight = offer->machine->weight;
-        if (builder->inputs->policy.expanders.least_waste)
-            appraisal->charge.cost_microusd_per_hour = waste_cost(&node->capacity);
-        /* Else a large node would be given back for a small one, and a large one might come. */
-        appraisal->charge.cost_microusd_per_hour =
-            MIN(appraisal->charge.cost_microusd_per_hour, option->charge.cost_microusd_per_hour);
+        *cost = MIN(inputs->policy.expanders.least_waste ? waste_cost(&node->capacity) : *cost,
+                    option->charge.cost_microusd_per_hour);
     }
 }
 
@@ -229,7 +234,7 @@ static void add_option(const struct group_offer *offer)
         .labels = gather_labels(offer),
     };
 
-    option.offering = dearest_smallest(offer, option.capacity_type);
+    option.offering = dearest_offering(offer, option.capacity_type);
     if (!option.offering) {
         builder_note(builder, "group %s has no %s price for %s", group->name, option.capacity_type,
                      offer->machine->type_name);
@@ -244,6 +249,7 @@ static void add_option(const struct group_offer *offer)
     option.barred = builder_is_barred(builder, &option) ||
                     (inputs->live && group->back_off_until_unix_ms > inputs->now_unix_ms);
     count_against_maximum(offer, &option);
+    appraise_nodes(offer, &option);
     LIST_PUSH(builder->arena, builder->supply->options, option);
 }
 
@@ -261,12 +267,26 @@ static int32_t weight_of(const struct builder *builder, const struct group *grou
     return weight;
 }
 
+static bool any_pod_needs_node(const struct cluster *cluster)
+{
+    LIST_EACH(pod, cluster->pods)
+        if (!(*pod)->node_name)
+            return true;
+    LIST_EACH(node, cluster->nodes)
+        if ((*node)->state == NODE_LEAVING)
+            return true;
+    return false;
+}
+
 void builder_offer_group(struct builder *builder, const struct group *group)
 {
     static const struct requirements no_requirements;
     struct group_offer offer = {builder, group,
                                 .machine = ARENA_NEW(builder->arena, struct machine, 1)};
     const char *unknown;
+
+    offer.only_replaces =
+        builder->inputs->only_replacing || !any_pod_needs_node(builder->inputs->cluster);
 
     *offer.machine = (struct machine){
         .group = group,

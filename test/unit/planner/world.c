@@ -23,10 +23,11 @@ void world_release(struct world *world)
 
 void world_plan(struct world *world, const char *manifests)
 {
-    const struct plan_settings settings = {.work_limit = 20000, .consolidate = true};
+    world_load(world, manifests);
+    const struct plan_settings settings = {.work_limit = 20000 + 3000 * world->cluster.nodes.count,
+                                           .consolidate = true};
     struct error err;
 
-    world_load(world, manifests);
     assert_ok(
         planner_plan(&world->arena, &world->cluster, &world->supply, &settings, &world->plan, &err),
         &err);
