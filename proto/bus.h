@@ -32,7 +32,8 @@ PROTO_MESSAGE(stream_heartbeat, STREAM_HEARTBEAT_FIELDS);
 #define ROSTER_GREETING_FIELDS(X, M)                                                               \
     X(M, 1, str, service)                                                                          \
     X(M, 2, u32, interval_ms)                                                                      \
-    X(M, 3, bool, leaving)
+    X(M, 3, bool, leaving)                                                                         \
+    X(M, 4, bool, shadow)
 PROTO_MESSAGE(roster_greeting, ROSTER_GREETING_FIELDS);
 PROTO_TOPIC(topic_roster_greeting, "peer.greeting", roster_greeting);
 

@@ -24,7 +24,7 @@ struct roster {
 static void greet(const struct roster *roster, struct turn *turn, bool leaving)
 {
     struct roster_greeting greeting = {roster->self->service, (uint32_t)roster->self->heartbeat_ms,
-                                       leaving};
+                                       leaving, roster->self->shadow};
     turn_publish(turn, &topic_roster_greeting, roster->scope, &greeting);
 }
 
@@ -49,7 +49,9 @@ static void on_greeting(void *context, const struct event *event, struct turn *t
     struct roster *roster = context;
     const struct roster_greeting *greeting = event->body;
     const char *name = event->message->publisher;
-    if (!text_equal(greeting->service, roster->self->service))
+    /* A replica in shadow mode would take its share of the work and do none of it. */
+    if (!text_equal(greeting->service, roster->self->service) ||
+        greeting->shadow != roster->self->shadow)
         return;
 
     int64_t *deadline_ms = map_get(&roster->others, name);

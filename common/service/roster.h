@@ -1,4 +1,4 @@
-/* roster.h - the live replicas of this service, for sharing out work.
+/* roster.h - the live replicas of this service in this mode, for sharing out work.
  *
  * Members greet each other on the bus at every heartbeat, so it works while the cache is down. One
  * that says goodbye is gone at once, a silent one after a few heartbeats. Replicas may disagree for

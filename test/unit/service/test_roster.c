@@ -14,6 +14,7 @@ struct member {
     int changes;
 };
 
+static const struct identity solver = {.service = "solver"};
 static struct driver *driver;
 static struct member members[3];
 
@@ -40,12 +41,11 @@ static void destroy(void *core)
     roster_free(((struct member *)core)->roster);
 }
 
-static void join(int index, const char *service)
+static void join(int index, struct identity identity)
 {
     static const struct core_class core = {"member", .handle = handle, .destroy = destroy};
     members[index] = (struct member){0};
-    members[index].process =
-        driver_start(driver, &core, &members[index], &(struct identity){.service = service});
+    members[index].process = driver_start(driver, &core, &members[index], &identity);
     driver_run_for(driver, 0);
 }
 
@@ -66,8 +66,8 @@ static int set_up(void **state)
     (void)state;
     driver = driver_new(NULL);
     driver_cache_set_down(driver, true);
-    join(0, "solver");
-    join(1, "solver");
+    join(0, solver);
+    join(1, solver);
     return 0;
 }
 
@@ -94,7 +94,7 @@ TEST(test_a_newcomer_takes_its_share_and_nothing_else_moves)
     int taken = 0;
     for (int key = 0; key < KEYS; key++)
         owned[key] = owns(0, key);
-    join(2, "solver");
+    join(2, solver);
     for (int key = 0; key < KEYS; key++) {
         assert_true(owns(2, key) || owns(0, key) == owned[key]);
         taken += owns(2, key);
@@ -124,9 +124,15 @@ TEST(test_a_silent_member_is_given_up_and_taken_back)
 
 TEST(test_another_service_is_no_member)
 {
-    join(2, "launcher");
+    join(2, (struct identity){.service = "launcher"});
     assert_int_equal(size_seen_by(0), 2);
     assert_int_equal(size_seen_by(2), 1);
+}
+
+TEST(test_a_replica_in_shadow_mode_takes_no_share_from_the_active)
+{
+    join(2, (struct identity){.service = "solver", .shadow = true});
+    assert_int_equal(size_seen_by(0), 2);
 }
 
 TEST(test_it_settles_once_everyone_has_had_a_heartbeat)
@@ -149,6 +155,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_a_silent_member_is_given_up_and_taken_back, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(test_another_service_is_no_member, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            test_a_replica_in_shadow_mode_takes_no_share_from_the_active, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_it_settles_once_everyone_has_had_a_heartbeat, set_up,
                                         tear_down),
     };
