@@ -76,6 +76,8 @@ foreach(part ${parts})
   add_subdirectory(${folder})
 endforeach()
 
+include(deploy/package/package.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(test)
