@@ -1,0 +1,158 @@
+/* What must hold of every plan, on made-up clusters.
+ *
+ * STOWAGE_TEST_SEED is the first seed and STOWAGE_TEST_SEEDS how many to try. A failure prints its
+ * seed and its cluster.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "brute_force.h"
+#include "sketch.h"
+#include "support/testing.h"
+
+#define WORK_LIMIT 20000
+
+struct example {
+    struct world world;
+    struct sketch sketch;
+    uint64_t seed;
+    struct error err;
+};
+
+/* Returns what is wrong, or NULL. */
+typedef const char *property(struct example *example);
+
+static int64_t setting(const char *name, int64_t fallback)
+{
+    int64_t value;
+    return text_to_int(getenv(name), &value) ? value : fallback;
+}
+
+static void print_example(struct example *example)
+{
+    const struct world *world = &example->world;
+    fputs(sketch_manifests(&example->world.arena, &example->sketch), stderr);
+    LIST_EACH(offering, world->catalog.offerings)
+        print_error("# offered: %s %s %" PRId64 "\n", offering->type_name, offering->zone,
+                    offering->price_microusd_per_hour);
+    LIST_EACH(node, world->plan.nodes)
+        LIST_EACH(pod, node->pods)
+            print_error("# planned: %s on %s %s %s\n", (*pod)->name, node->name,
+                        node->option ? node->option->machine->type_name : "",
+                        node->option ? node->option->zone : "");
+    LIST_EACH(refusal, world->plan.unschedulable)
+        print_error("# refused: %s: %s\n", refusal->pod->name, refusal->reason);
+}
+
+static void for_all(property *holds, int64_t seeds, enum policy_kind policy,
+                    struct sketch_limits limits)
+{
+    int64_t first = setting("STOWAGE_TEST_SEED", 1);
+    int failures = 0;
+
+    for (int64_t seed = first; seed < first + setting("STOWAGE_TEST_SEEDS", seeds); seed++) {
+        struct example example = {.world.inputs.policy.kind = policy, .seed = (uint64_t)seed};
+        example.sketch = sketch_draw(&example.world, example.seed, limits);
+        const char *fault = holds(&example);
+        if (fault && failures++ == 0)
+            print_example(&example);
+        if (fault)
+            print_error("seed %" PRId64 ", %zu pods: %s\n", seed, example.sketch.pods.count, fault);
+        world_release(&example.world);
+    }
+    assert_int_equal(failures, 0);
+}
+
+/* The planner runs the checker, and fails if that does. */
+static bool plan(struct example *example, struct plan_settings settings)
+{
+    struct world *world = &example->world;
+    settings.seed = example->seed;
+    return planner_plan(&world->arena, &world->cluster, &world->supply, &settings, &world->plan,
+                        &example->err);
+}
+
+static const char *is_valid(struct example *example)
+{
+    bool valid =
+        plan(example, (struct plan_settings){0}) &&
+        plan(example, (struct plan_settings){
+                          .work_limit = WORK_LIMIT / 4, .consolidate = true, .alternatives = 3});
+    return valid ? NULL : example->err.text;
+}
+
+TEST(test_every_plan_passes_the_checker)
+{
+    for_all(is_valid, 200, POLICY_CHEAPEST, (struct sketch_limits){24, .most_nodes = 4});
+}
+
+static const char *is_optimal(struct example *example)
+{
+    struct world *world = &example->world;
+    if (!plan(example, (struct plan_settings){.work_limit = WORK_LIMIT}))
+        return example->err.text;
+    int64_t planned =
+        world->plan.unschedulable.count ? INT64_MAX : world->plan.price_microusd_per_hour;
+    int64_t best = brute_force_price(world, planned);
+    if (best < planned)
+        return arena_printf(&world->arena, "all pods fit for %" PRId64 "; the plan %s %" PRId64,
+                            best, planned == INT64_MAX ? "refuses some and costs" : "costs",
+                            world->plan.price_microusd_per_hour);
+    return NULL;
+}
+
+TEST(test_a_tiny_plan_costs_the_brute_force_optimum)
+{
+    for_all(is_optimal, 200, POLICY_CHEAPEST, (struct sketch_limits){5, 2, .exact_rules = true});
+}
+
+/* With no time to search, the plan is no optimum that the bound could merely be capped by. */
+static const char *is_bounded(struct example *example)
+{
+    struct world *world = &example->world;
+    if (!plan(example, (struct plan_settings){.work_limit = example->seed % 2 ? 0 : WORK_LIMIT}))
+        return example->err.text;
+    int64_t bound = world->plan.lower_bound_microusd_per_hour;
+    int64_t best = world->plan.unschedulable.count ? bound : brute_force_price(world, bound);
+    if (best < bound)
+        return arena_printf(&world->arena, "all pods fit for %" PRId64 ", under the bound %" PRId64,
+                            best, bound);
+    return NULL;
+}
+
+TEST(test_the_bound_never_exceeds_the_optimum)
+{
+    for_all(is_bounded, 200, POLICY_CHEAPEST, (struct sketch_limits){5, 2, .exact_rules = true});
+}
+
+static const char *refuses_rightly(struct example *example)
+{
+    struct world *world = &example->world;
+    if (!plan(example, (struct plan_settings){.work_limit = WORK_LIMIT / 10}))
+        return example->err.text;
+    LIST_EACH(refusal, world->plan.unschedulable)
+        if (text_is_empty(refusal->reason) || brute_force_finds_room(world, refusal->pod))
+            return arena_printf(&world->arena, "%s has a place, but: %s", refusal->pod->name,
+                                text_or(refusal->reason, "no reason"));
+    return NULL;
+}
+
+TEST(test_a_refused_pod_really_has_no_place)
+{
+    for_all(refuses_rightly, 200, POLICY_CHEAPEST,
+            (struct sketch_limits){16, 3, .exact_rules = true});
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_every_plan_passes_the_checker),
+        cmocka_unit_test(test_a_tiny_plan_costs_the_brute_force_optimum),
+        cmocka_unit_test(test_the_bound_never_exceeds_the_optimum),
+        cmocka_unit_test(test_a_refused_pod_really_has_no_place),
+    };
+    if (getenv("STOWAGE_TEST_ONLY"))
+        cmocka_set_test_filter(getenv("STOWAGE_TEST_ONLY"));
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
