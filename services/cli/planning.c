@@ -55,6 +55,7 @@ void planning_add_search_flags(struct planning *self, struct flags *flags)
          .help = "The most pods to move: a share of those running, or a count"},
         {"merge-equal-price", .boolean = &given->merge_equal_price,
          .help = "Also merge nodes at no saving, when that frees DaemonSet overhead"},
+        DISRUPTION_FLAGS(&given->disruption),
         {"preference-policy", .text = &given->preference_policy, .choices = "Respect|Ignore",
          .fallback = "Respect", .env = "PREFERENCE_POLICY",
          .help = "Whether to pay for preferred affinity and ScheduleAnyway spreads"},
@@ -148,6 +149,7 @@ bool planning_solve(struct planning *self, struct error *err)
 {
     const struct planning_flags *given = &self->given;
     int64_t time_limit_ms = given->time_limit_ms;
+    int64_t started_ms = monotonic_ms();
 
     if (time_limit_ms < 0)
         time_limit_ms = given->work_limit ? 0 : DEFAULT_TIME_LIMIT_MS;
@@ -162,10 +164,12 @@ bool planning_solve(struct planning *self, struct error *err)
         .consolidate = !given->no_consolidate,
         .merge_equal_price = given->merge_equal_price,
     };
-    if ((given->max_moved && !limit_moves(self, err)) ||
+    if (!disruption_flags_apply(&self->given.disruption, &self->settings, err) ||
+        (given->max_moved && !limit_moves(self, err)) ||
         !planner_plan(&self->arena, &self->cluster, &self->supply, &self->settings, &self->plan,
                       err))
         return false;
+    self->out_of_time = time_limit_ms > 0 && monotonic_ms() - started_ms >= time_limit_ms;
     if (self->inputs.policy.expanders.balance)
         plan_balance_groups(&self->arena, &self->cluster, &self->supply, &self->plan);
     return true;

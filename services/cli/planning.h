@@ -9,7 +9,7 @@
 #include "kube/config.h"
 #include "model/policy_flags.h"
 #include "model/read/loader.h"
-#include "planner/planner.h"
+#include "planner/disruption_flags.h"
 
 struct planning_flags {
     struct strings files;
@@ -26,6 +26,7 @@ struct planning_flags {
     bool no_consolidate;
     const char *max_moved;
     bool merge_equal_price;
+    struct disruption_flags disruption;
     const char *preference_policy;
     const char *min_values_policy;
 };
@@ -43,6 +44,7 @@ struct planning {
 
     struct plan_settings settings;
     struct plan plan;
+    bool out_of_time; /* the search ended at the time limit */
 };
 
 /* The flags that say what there is and what may be bought; and those that steer the search. */

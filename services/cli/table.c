@@ -110,3 +110,12 @@ const char *figure_dollars(struct arena *arena, double dollars)
         return arena_printf(arena, "%s$%s", sign, figure_count(arena, llround(size)));
     return arena_printf(arena, "%s$%.*f", sign, size < 1 && size > 0 ? 4 : 2, size);
 }
+
+const char *figure_monthly(struct arena *arena, double dollars_per_hour)
+{
+    double dollars = dollars_per_hour * HOURS_PER_MONTH;
+
+    if (dollars < 99.995)
+        return arena_printf(arena, "$%.2f", dollars);
+    return arena_printf(arena, "$%s", figure_count(arena, llround(dollars)));
+}

@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "base/list.h"
 
+#define HOURS_PER_MONTH 730
+
 #define COLOUR_BOLD "\033[1m"
 #define COLOUR_DIM "\033[2m"
 #define COLOUR_RED "\033[31m"
@@ -36,3 +38,5 @@ const char *figure_count(struct arena *arena, int64_t count);
 const char *figure_of(struct arena *arena, int64_t count, const char *noun);
 /* "$0.0416", "$12.70", "$9,271": fewer decimals as the sum grows. */
 const char *figure_dollars(struct arena *arena, double dollars);
+/* What an hourly price comes to in a month, without cents from $100 up. */
+const char *figure_monthly(struct arena *arena, double dollars_per_hour);

@@ -92,7 +92,7 @@ class Contract(PlanTest):
         done = plan(WEB)
         self.assertRegex(done.stdout, r"^Plan: add \d+ nodes?, place 6 pending pods\.")
         self.assertRegex(done.stdout, r"\+ new-1 +\w+.* us-east-1\w +on-demand +default")
-        self.assertIn(f"${self.data(WEB)['costPerHour'] * 730:.2f}", done.stdout)
+        self.assertIn(f"${self.data(WEB)['costPerHour']:.4f}", done.stdout)
         self.assertNotIn("\033", done.stdout)
         self.assertIn("built-in sample", done.stderr)
 

@@ -179,7 +179,7 @@ static bool price_removal(const struct subject *self, size_t index, struct doc *
             saving > 0
                 ? arena_printf(self->arena, "would save %s an hour (%s a month); its pods need %s",
                                hourly(self->arena, saving),
-                               hourly(self->arena, saving * HOURS_PER_MONTH), need)
+                               figure_monthly(self->arena, (double)saving / 1e6), need)
                 : arena_printf(self->arena, "would save nothing; its pods need %s, at %s an hour",
                                need,
                                hourly(self->arena, self->charge->price_microusd_per_hour - saving));

@@ -101,7 +101,7 @@ static const struct blocker choices[] = {
     {.cause = "Pools do not allow spot, which can be interrupted", .lift = allow_spot},
     {.cause = "Pools do not allow arm64, for which images must be built", .lift = allow_arm},
     {.cause = "The limit on pods moved", .lift = lift_move_limit},
-    {.cause = "The policy weighs more than list price; `cheapest` does not",
+    {.cause = "The policy counts disruption, risk and machine class besides price",
      .lift = choose_cheapest},
 };
 

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "cli/report/parts.h"
 #include "model/names.h"
 #include "planner/groups.h"
@@ -206,6 +207,10 @@ static void put_summary(struct reporter *self)
     report_put_dollars(arena, self->report, "lowerBoundPerHour",
                        plan->lower_bound_microusd_per_hour);
     doc_put_bool(arena, self->report, "provenOptimal", plan->proven_optimal);
+    if (planning->inputs.policy.kind != POLICY_CHEAPEST)
+        doc_put_text(arena, self->report, "paybackHorizon",
+                     duration_format(arena, planning->given.disruption.price.horizon_ms));
+    doc_put_bool(arena, self->report, "outOfTime", planning->out_of_time);
     doc_put_int(arena, self->report, "workDone", (int64_t)plan->work_done);
 
     struct doc *catalog = doc_put_object(arena, self->report, "catalog");

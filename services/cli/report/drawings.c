@@ -7,6 +7,10 @@
 #include "cli/report/page.h"
 #include "cli/report/report.h"
 
+enum {
+    MAX_BOXES = 250
+};
+
 /* In the drawings' own units, about a pixel each. */
 static const double WIDTH = 1000;
 static const double CHART_HEIGHT = 230;
@@ -37,10 +41,11 @@ struct fleet_scale fleet_scale_for(const struct doc *nodes_before, const struct 
     }
     /* Rows grow as the square root of the nodes, so boxes keep their proportions as they shrink. A
      * row is seldom filled to its end, hence the tenth left over. */
-    double rows = ceil(sqrt((double)most_nodes) / 2.2);
+    double rows = ceil(sqrt((double)MIN(most_nodes, MAX_BOXES)) / 2.2);
     return (struct fleet_scale){
         .width_per_cpu_milli = MIN(rows * WIDTH * 0.9 / most_cpus, WIDTH / largest),
         .row_height = MAX(12, MIN(56, 190 / rows)),
+        .nodes_per_box = (most_nodes + MAX_BOXES - 1) / MAX_BOXES,
     };
 }
 
@@ -63,21 +68,45 @@ static void draw_box(struct buffer *out, const char *class, struct box box)
                   box.y, box.width, box.height, box.width);
 }
 
-static void draw_node(struct buffer *out, const struct doc *node, struct box box, bool labelled)
+/* Nodes of one size that share a box. */
+struct bundle {
+    const struct doc *first;
+    struct node_totals use;
+    double width;
+};
+
+static struct bundle take_bundle(const struct doc_list *sorted, size_t *next,
+                                 const struct fleet_scale *scale)
+{
+    struct bundle bundle = {.first = sorted->items[*next]};
+    double width = cpus_of(bundle.first) * scale->width_per_cpu_milli;
+
+    do {
+        node_totals_add(&bundle.use, sorted->items[(*next)++]);
+        bundle.width += width;
+    } while (*next < sorted->count && (size_t)bundle.use.nodes < scale->nodes_per_box &&
+             cpus_of(sorted->items[*next]) == cpus_of(bundle.first) &&
+             bundle.width + width <= WIDTH);
+    return bundle;
+}
+
+static void draw_bundle(struct buffer *out, const struct bundle *bundle, struct box box,
+                        bool labelled)
 {
     const double label_height = labelled ? 17 : 0;
-    const char *type = text_or(doc_text_at(node, "instanceType"), "unknown type");
-    struct node_group use = {0};
+    const char *type = text_or(doc_text_at(bundle->first, "instanceType"), "unknown type");
+    const struct node_totals *use = &bundle->use;
+    double cpu = percent_of(use->cpu_used, use->cpu_allocatable);
+    double memory = percent_of(use->memory_used, use->memory_allocatable);
 
-    node_group_add(&use, node);
-    double cpu = percent_of(use.cpu_used, use.cpu_allocatable);
-    double memory = percent_of(use.memory_used, use.memory_allocatable);
     buffer_append_text(out, "<g><title>");
-    page_text(out, doc_text_at(node, "name"));
-    buffer_append_text(out, ": ");
+    page_text(out, doc_text_at(bundle->first, "name"));
+    buffer_append_text(out, ", ");
     page_text(out, type);
-    buffer_printf(out, ", %lld pods, CPU %.0f%%, memory %.0f%%, $%.4f an hour</title>",
-                  (long long)use.pods, cpu, memory, use.price_per_hour);
+    if (use->nodes > 1)
+        buffer_printf(out, ", and %lld more of its size", (long long)use->nodes - 1);
+    buffer_printf(out, ": %lld pods, CPU %.0f%%, memory %.0f%%, $%.4f an hour</title>",
+                  (long long)use->pods, cpu, memory, use->price_per_hour);
 
     box.height -= label_height;
     double half = box.height / 2;
@@ -104,15 +133,16 @@ void draw_fleet(struct buffer *out, const struct doc *nodes, const struct fleet_
     DOC_EACH(node, nodes)
         LIST_PUSH(&scratch, sorted, node);
     LIST_SORT(sorted, largest_first);
-    LIST_EACH(node, sorted) {
-        double width = cpus_of(*node) * scale->width_per_cpu_milli;
+    for (size_t next = 0; next < sorted.count;) {
+        struct bundle bundle = take_bundle(&sorted, &next, scale);
+        double width = bundle.width;
         if (x > 0 && x + width > WIDTH) {
             x = 0;
             y += scale->row_height;
         }
-        draw_node(&shapes, *node,
-                  (struct box){x, y, width - MIN(gap, width / 5), scale->row_height - gap},
-                  scale->row_height > 45);
+        draw_bundle(&shapes, &bundle,
+                    (struct box){x, y, width - MIN(gap, width / 5), scale->row_height - gap},
+                    scale->row_height > 45);
         x += width;
     }
     buffer_printf(out,

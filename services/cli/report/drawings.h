@@ -8,6 +8,7 @@
 struct fleet_scale {
     double width_per_cpu_milli;
     double row_height;
+    size_t nodes_per_box; /* at most; above 1 when single nodes would be too small to see */
 };
 
 struct fleet_scale fleet_scale_for(const struct doc *nodes_before, const struct doc *nodes_after);

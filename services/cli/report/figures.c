@@ -34,16 +34,15 @@ struct doc_list nodes_where(struct arena *arena, const struct doc *nodes, const 
     return found;
 }
 
-void node_group_add(struct node_group *group, const struct doc *node)
+void node_totals_add(struct node_totals *totals, const struct doc *node)
 {
-    group->first = group->first ? group->first : node;
-    group->nodes++;
-    group->pods += doc_int_at(node, "podCount", (int64_t)doc_count(doc_get(node, "pods")));
-    group->price_per_hour += number_at(node, "pricePerHour");
-    group->cpu_used += number_at(node, "used.cpuMilli");
-    group->cpu_allocatable += number_at(node, "allocatable.cpuMilli");
-    group->memory_used += number_at(node, "used.memoryBytes");
-    group->memory_allocatable += number_at(node, "allocatable.memoryBytes");
+    totals->nodes++;
+    totals->pods += doc_int_at(node, "podCount", (int64_t)doc_count(doc_get(node, "pods")));
+    totals->price_per_hour += number_at(node, "pricePerHour");
+    totals->cpu_used += number_at(node, "used.cpuMilli");
+    totals->cpu_allocatable += number_at(node, "allocatable.cpuMilli");
+    totals->memory_used += number_at(node, "used.memoryBytes");
+    totals->memory_allocatable += number_at(node, "allocatable.memoryBytes");
 }
 
 static int dearest_first(const void *left, const void *right)
@@ -52,7 +51,9 @@ static int dearest_first(const void *left, const void *right)
     const struct node_group *b = right;
     int order = COMPARE(b->price_per_hour, a->price_per_hour);
 
-    return order ? order : strverscmp(doc_text_at(a->first, "name"), doc_text_at(b->first, "name"));
+    return order ? order
+                 : strverscmp(doc_text_at(a->members.items[0], "name"),
+                              doc_text_at(b->members.items[0], "name"));
 }
 
 struct node_groups nodes_group(struct arena *arena, const struct doc_list *nodes, const char *keys)
@@ -69,7 +70,9 @@ struct node_groups nodes_group(struct arena *arena, const struct doc_list *nodes
         struct map_entry *entry = map_ensure(&by_key, key.data, key.length);
         if (!entry->value)
             entry->value = ARENA_NEW(arena, struct node_group, 1);
-        node_group_add(entry->value, *node);
+        struct node_group *group = entry->value;
+        LIST_PUSH(arena, group->members, *node);
+        group->price_per_hour += number_at(*node, "pricePerHour");
     }
     MAP_EACH(entry, &by_key)
         LIST_PUSH(arena, groups, *(struct node_group *)entry->value);
@@ -127,10 +130,10 @@ const char *describe_mix(struct arena *arena, const struct doc *names, const str
 
 const char *describe_fleet(struct arena *arena, const struct doc *nodes)
 {
-    struct node_group all = {0};
+    struct node_totals all = {0};
 
     DOC_EACH(node, nodes)
-        node_group_add(&all, node);
+        node_totals_add(&all, node);
     if (all.nodes == 0)
         return "no nodes";
     return arena_printf(arena, "%s on %s; CPU %.0f%% and memory %.0f%% requested",
@@ -159,4 +162,18 @@ struct reasons group_by_reason(struct arena *arena, const struct doc *entries, c
     MAP_EACH(slot, &by_text)
         LIST_PUSH(arena, reasons, *(struct reason *)slot->value);
     return reasons;
+}
+
+const char *describe_blocker_cost(struct arena *arena, const struct doc *blocker)
+{
+    double cost = number_at(blocker, "costPerHour");
+    return cost > 0 ? figure_monthly(arena, cost) : "none found";
+}
+
+bool may_improve_with_time(const struct doc *report)
+{
+    const double far = 1.15;
+
+    return doc_bool_at(report, "outOfTime", false) &&
+           number_at(report, "costPerHour") > far * number_at(report, "lowerBoundPerHour");
 }

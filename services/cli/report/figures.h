@@ -5,9 +5,11 @@
 #include "base/map.h"
 #include "document/document.h"
 
-/* Nodes of one kind, summed. */
-struct node_group {
-    const struct doc *first;
+struct doc_list {
+    LIST_OF(const struct doc *);
+};
+
+struct node_totals {
     int64_t nodes;
     int64_t pods; /* without those of DaemonSets */
     double price_per_hour;
@@ -15,12 +17,14 @@ struct node_group {
     double memory_used, memory_allocatable;
 };
 
-struct node_groups {
-    LIST_OF(struct node_group);
+/* Nodes of one kind. */
+struct node_group {
+    struct doc_list members;
+    double price_per_hour;
 };
 
-struct doc_list {
-    LIST_OF(const struct doc *);
+struct node_groups {
+    LIST_OF(struct node_group);
 };
 
 struct reason {
@@ -40,7 +44,7 @@ double percent_of(double part, double whole);
 /* The entries of `nodes` or `currentNodes` whose boolean `key` has this value. */
 struct doc_list nodes_where(struct arena *arena, const struct doc *nodes, const char *key,
                             bool value);
-void node_group_add(struct node_group *group, const struct doc *node);
+void node_totals_add(struct node_totals *totals, const struct doc *node);
 /* By the values of the comma-separated `keys`, dearest group first. */
 struct node_groups nodes_group(struct arena *arena, const struct doc_list *nodes, const char *keys);
 
@@ -56,3 +60,8 @@ const char *describe_bound(struct arena *arena, const struct doc *report);
 void index_types(const struct doc *report, struct map *types);
 /* "2 m5.large + 1 c5.xlarge" for these names, of which `types` gives the instance types. */
 const char *describe_mix(struct arena *arena, const struct doc *names, const struct map *types);
+const char *describe_blocker_cost(struct arena *arena, const struct doc *blocker);
+
+/* Whether the search used up its time while still far from the bound. */
+bool may_improve_with_time(const struct doc *report);
+#define LONGER_SEARCH_ADVICE "The search ran out of time; a longer --time-limit may find more."

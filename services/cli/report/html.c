@@ -21,7 +21,7 @@ struct page {
 
 static const char *monthly(const struct page *page, double per_hour)
 {
-    return figure_dollars(page->arena, per_hour * HOURS_PER_MONTH);
+    return figure_monthly(page->arena, per_hour);
 }
 
 static void write_section(struct page *page, const char *heading, const char *introduction)
@@ -55,6 +55,8 @@ static void write_notices(struct page *page)
         page_element(page->out, "p", "notice",
                      "Prices are from the built-in sample, not from an AWS account: on-demand list "
                      "prices for us-east-1, and modelled spot prices.");
+    if (may_improve_with_time(page->report))
+        page_element(page->out, "p", "notice", LONGER_SEARCH_ADVICE);
     if (left_out)
         page_element(page->out, "p", "notice",
                      arena_printf(page->arena, "The plan leaves out %s, listed below.",
@@ -116,9 +118,15 @@ static void write_fleets(struct page *page)
     struct fleet_scale scale = fleet_scale_for(page->before, page->after);
 
     page_element(page->out, "h2", NULL, "The nodes, to scale");
+    if (scale.nodes_per_box > 1)
+        buffer_printf(page->out,
+                      "<p class=\"muted\">Each box is up to %zu like nodes, as wide as their CPUs.",
+                      scale.nodes_per_box);
+    else
+        buffer_append_text(page->out,
+                           "<p class=\"muted\">Each box is a node, as wide as its CPUs.");
     buffer_append_text(
-        page->out, "<p class=\"muted\">Each box is a node, as wide as its CPUs."
-                   "<i class=\"key\" style=\"background:var(--cpu)\"></i>CPU requested"
+        page->out, "<i class=\"key\" style=\"background:var(--cpu)\"></i>CPU requested"
                    "<i class=\"key\" style=\"background:var(--memory)\"></i>memory requested"
                    "<i class=\"key\" style=\"background:var(--free)\"></i>paid for and idle</p>\n");
     if (page->before)
@@ -266,7 +274,7 @@ static void write_blockers(struct page *page)
         table_start_row(&table, NULL);
         table_add(&table, "%s", doc_text_at(blocker, "cause"));
         table_add(&table, "%s", text_or(doc_text_at(blocker, "nodes"), "–"));
-        table_add(&table, "%s", monthly(page, number_at(blocker, "costPerHour")));
+        table_add(&table, "%s", describe_blocker_cost(page->arena, blocker));
     }
     write_section(page, "What blocks further saving",
                   "Each figure is what a plan without that one blocker saves beyond this plan. "

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "cli/planning.h"
-
-#define HOURS_PER_MONTH 730
+#include "cli/table.h"
 
 struct text_style {
     bool colour;

@@ -5,7 +5,7 @@
 
 /* Beyond so many, nodes of a kind share a row, and lists are cut short. */
 enum {
-    MAX_ROWS = 20
+    MAX_ROWS = 12
 };
 
 struct page {
@@ -71,52 +71,57 @@ static void write_headline(struct page *page)
     write_heading(page, arena_printf(arena, "Plan: %s.", strings_join(arena, &parts, ", ")));
 }
 
-static void add_node_row(struct page *page, struct table *table, const char *sign,
-                         const char *colour, const struct node_group *group, bool mixed)
+/* What a group's nodes have for a key: the one value, or how many `things` there are. */
+static const char *common_value(struct arena *arena, const struct node_group *group,
+                                const char *key, const char *thing)
 {
-    static const char *const keys[] = {"instanceType", "zone", "capacityType", "nodePool"};
+    struct strings values = {0};
 
-    table_start_row(table, colour);
-    table_add(table, "%s %s", sign,
-              group->nodes == 1 ? doc_text_at(group->first, "name")
-                                : figure_of(page->arena, group->nodes, "node"));
-    for (size_t i = 0; i < ARRAY_COUNT(keys); i++)
-        table_add(table, "%s",
-                  mixed ? (i ? "" : "of other kinds")
-                        : text_or(doc_text_at(group->first, keys[i]), "-"));
-    table_add(table, "%s", figure_count(page->arena, group->pods));
-    table_add(table, "%.0f%%", percent_of(group->cpu_used, group->cpu_allocatable));
-    table_add(table, "%.0f%%", percent_of(group->memory_used, group->memory_allocatable));
-    table_add(table, "%.4f", group->price_per_hour);
+    LIST_EACH(node, group->members)
+        LIST_PUSH(arena, values, text_or(doc_text_at(*node, key), "-"));
+    strings_sort_unique(&values);
+    return values.count == 1 ? values.items[0] : figure_of(arena, (int64_t)values.count, thing);
 }
 
-static void merge_group(struct node_group *total, const struct node_group *more)
+static void add_node_row(struct table *table, const char *sign, const char *colour,
+                         const struct node_group *group, bool named)
 {
-    total->nodes += more->nodes;
-    total->pods += more->pods;
-    total->price_per_hour += more->price_per_hour;
-    total->cpu_used += more->cpu_used;
-    total->cpu_allocatable += more->cpu_allocatable;
-    total->memory_used += more->memory_used;
-    total->memory_allocatable += more->memory_allocatable;
+    static const char *const columns[][2] = {
+        {"instanceType", "type"}, {"zone", "zone"}, {"capacityType", "kind"}, {"nodePool", "pool"}};
+    struct node_totals totals = {0};
+
+    LIST_EACH(node, group->members)
+        node_totals_add(&totals, *node);
+    table_start_row(table, colour);
+    table_add(table, "%s %s", sign,
+              named ? doc_text_at(group->members.items[0], "name")
+                    : figure_of(table->arena, totals.nodes, "node"));
+    for (size_t i = 0; i < ARRAY_COUNT(columns); i++)
+        table_add(table, "%s", common_value(table->arena, group, columns[i][0], columns[i][1]));
+    table_add(table, "%s", figure_count(table->arena, totals.pods));
+    table_add(table, "%.0f%%", percent_of(totals.cpu_used, totals.cpu_allocatable));
+    table_add(table, "%.0f%%", percent_of(totals.memory_used, totals.memory_allocatable));
+    table_add(table, "%.4f", totals.price_per_hour);
 }
 
 static void add_node_rows(struct page *page, struct table *table, const char *sign,
                           const char *colour, const struct doc_list *nodes)
 {
-    bool each = rows_to_show(page, nodes->count) == nodes->count;
+    size_t total = page->added.count + page->removed.count + page->kept.count;
+    bool named = page->style->wide || total <= (size_t)2 * MAX_ROWS;
     struct node_groups groups =
-        nodes_group(page->arena, nodes, each ? "name" : "instanceType,zone,capacityType,nodePool");
-    size_t shown = rows_to_show(page, groups.count);
+        nodes_group(page->arena, nodes, named ? "name" : "instanceType,capacityType,nodePool");
+    size_t shown = named ? groups.count : rows_to_show(page, groups.count);
+    struct node_group rest = {0};
 
-    for (size_t i = 0; i < groups.count; i++) {
-        if (i < shown)
-            add_node_row(page, table, sign, colour, &groups.items[i], false);
-        else if (i > shown)
-            merge_group(&groups.items[shown], &groups.items[i]);
+    for (size_t i = 0; i < shown; i++)
+        add_node_row(table, sign, colour, &groups.items[i], named);
+    for (size_t i = shown; i < groups.count; i++) {
+        LIST_EACH(node, groups.items[i].members)
+            LIST_PUSH(page->arena, rest.members, *node);
     }
-    if (shown < groups.count)
-        add_node_row(page, table, sign, colour, &groups.items[shown], true);
+    if (rest.members.count)
+        add_node_row(table, sign, colour, &rest, false);
 }
 
 static void write_nodes(struct page *page)
@@ -156,6 +161,7 @@ static void write_replacements(struct page *page)
     SCOPED(map_release) struct map types = {0};
     const struct doc *steps = doc_get(page->report, "replacements");
     struct table table = {.arena = page->arena, .alignment = "rllrrr"};
+    const char *horizon = doc_text_at(page->report, "paybackHorizon");
     size_t count = doc_count(steps);
     size_t shown = rows_to_show(page, count);
     double saved = 0;
@@ -163,7 +169,12 @@ static void write_replacements(struct page *page)
     if (count == 0)
         return;
     index_types(page->report, &types);
-    write_heading(page, "Replacements, in order");
+    write_heading(
+        page,
+        horizon
+            ? arena_printf(page->arena,
+                           "Replacements, in order (each repays its disruption within %s)", horizon)
+            : "Replacements, in order");
     table_add_header(&table, "STEP|REMOVE|ADD|PODS MOVED|SAVES $/HOUR|SO FAR");
     for (const struct doc *step = doc_first(steps); table.rows.count <= shown; step = step->next) {
         saved += number_at(step, "savingPerHour");
@@ -206,7 +217,7 @@ static void write_saving_by_moves(struct page *page)
         table_start_row(&table, NULL);
         table_add(&table, "%d%%", shares[i]);
         table_add(&table, "%s", figure_count(page->arena, (int64_t)moved));
-        table_add(&table, "%s", figure_dollars(page->arena, saved * HOURS_PER_MONTH));
+        table_add(&table, "%s", figure_monthly(page->arena, saved));
         table_add(&table, "%.1f%%",
                   percent_of(saved, number_at(page->report, "currentCostPerHour")));
     }
@@ -250,8 +261,7 @@ static void write_blockers(struct page *page)
     table_add_header(&table, doc_first(blockers) ? "A MONTH|NODES|BLOCKER" : "Nothing was found.");
     DOC_EACH(blocker, blockers) {
         table_start_row(&table, NULL);
-        table_add(&table, "%s",
-                  figure_dollars(page->arena, number_at(blocker, "costPerHour") * HOURS_PER_MONTH));
+        table_add(&table, "%s", describe_blocker_cost(page->arena, blocker));
         table_add(&table, "%s", text_or(doc_text_at(blocker, "nodes"), "-"));
         table_add(&table, "%s", doc_text_at(blocker, "cause"));
     }
@@ -264,7 +274,7 @@ static void add_cost_row(struct page *page, struct table *table, const char *nam
     table_start_row(table, NULL);
     table_add(table, "%s", name);
     table_add(table, "%s", figure_dollars(page->arena, per_hour));
-    table_add(table, "%s", figure_dollars(page->arena, per_hour * HOURS_PER_MONTH));
+    table_add(table, "%s", figure_monthly(page->arena, per_hour));
     table_add(table, "%s", remark);
 }
 
@@ -296,6 +306,8 @@ static void write_costs(struct page *page)
         add_cost_row(page, &table, "Lower bound", number_at(report, "lowerBoundPerHour"),
                      arena_printf(page->arena, "the plan is %s", bound));
     write_table(page, &table);
+    if (may_improve_with_time(report))
+        buffer_append_text(page->out, "  " LONGER_SEARCH_ADVICE "\n");
 }
 
 void report_write_text(const struct doc *report, const struct text_style *style, struct buffer *out)
