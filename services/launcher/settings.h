@@ -40,6 +40,11 @@ struct launcher_settings {
     int64_t breaker_pause_ms;
     int64_t sweep_ms; /* the longest time between two looks at everything */
 
+    /* No flag sets these. A long simulation slows them down. */
+    int64_t tick_ms;       /* between visits to a claim that waits for something */
+    int64_t steer_pace_ms; /* for which changes to pods are gathered */
+    int64_t least_sweep_pace_ms;
+
     /* Only for showing that the simulator notices. No flag sets them. */
     bool break_client_token;
     bool break_recheck;
@@ -48,7 +53,7 @@ struct launcher_settings {
 /* Every setting at the default that --help shows. */
 struct launcher_settings launcher_default_settings(void);
 
-/* The table of flags that point into `settings`. */
+/* Adds flags that point into `settings`, and sets those that have no flag. */
 void launcher_add_flags(struct flags *flags, struct launcher_settings *settings);
 
 MUST_USE bool launcher_settings_check(const struct launcher_settings *settings, struct error *err);

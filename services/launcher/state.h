@@ -29,6 +29,10 @@ struct launcher {
     struct map dirty;    /* the claims to visit at the end of this turn */
     struct map busy;     /* the claims that wait for something, and are visited at every tick */
 
+    /* What promises_assign made of the view as it is now; NULL until someone asks. */
+    const struct promised_pods *promised;
+    struct arena promised_arena;
+
     int64_t tick_at_ms;
     int64_t sweep_at_ms;
     int64_t swept_ms;

@@ -6,7 +6,7 @@
 
 bool listed_is_of_cluster(const struct ec2_instance *instance, const char *cluster)
 {
-    return text_equal(labels_get(&instance->tags, TAG_CLUSTER), cluster);
+    return text_equal(labels_get(&instance->tags, TAG_CLUSTER_NAME), cluster);
 }
 
 bool listed_is_live(const struct ec2_instance *instance)
@@ -37,7 +37,7 @@ struct http_request instance_find(const struct visit *visit)
     if (id) {
         ec2_filters_add(arena, &filters, "instance-id", id);
     } else {
-        ec2_filters_add_tag(arena, &filters, TAG_CLUSTER, visit->turn->self->cluster);
+        ec2_filters_add_tag(arena, &filters, TAG_CLUSTER_NAME, visit->turn->self->cluster);
         ec2_filters_add_tag(arena, &filters, TAG_NODE_CLAIM, visit->claim->ref.name);
     }
     return ec2_describe_instances(arena, &filters, NULL);

@@ -6,9 +6,9 @@
 
 #include "aws/ec2_instances.h"
 #include "launcher/claim/visit.h"
+#include "launcher/node_class/spec.h"
 #include "model/names.h"
 
-#define TAG_CLUSTER "eks:eks-cluster-name"
 #define TAG_NODE_CLAIM DOMAIN_KARPENTER "nodeclaim"
 
 bool listed_is_of_cluster(const struct ec2_instance *instance, const char *cluster);

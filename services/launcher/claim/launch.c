@@ -75,7 +75,7 @@ static void note_instance(const struct visit *visit, const struct launch_record 
     const struct plan_offer *offer = found ? found : record->offers.items;
     const struct instance_type *type =
         launcher_instance_type(visit->launcher, offer->instance_type);
-    const char *class_name = doc_text_at(visit->claim->doc, "spec.nodeClassRef.name");
+    const char *class_name = claim_class_name(visit->claim);
     const char *image =
         type ? node_classes_image(visit->launcher->classes, class_name, type) : NULL;
     struct doc *given = offer_describe(arena, offer);
@@ -294,6 +294,17 @@ static void adopt(const struct visit *visit)
         show_trouble(visit, "NoCompatibleInstanceTypes", err.text);
 }
 
+/* Reading the record is not cheap, and in a burst most claims can only wait. */
+static bool must_wait(const struct visit *visit)
+{
+    const struct calls *calls = visit->launcher->calls;
+
+    return !calls_have_room(calls, HTTP_PEER_KUBERNETES) ||
+           calls_are_out(calls, instance_call_subject(visit)) ||
+           calls_are_out(calls, call_subject(visit->turn->arena, visit->claim->ref)) ||
+           (!visit->memory->given && !calls_have_room(calls, HTTP_PEER_AWS));
+}
+
 static void pursue_instance(const struct visit *visit)
 {
     struct attempt attempt;
@@ -343,7 +354,7 @@ bool launch_advance(const struct visit *visit)
 
     if (doc_text_at(given, "instanceID"))
         show_launch(visit, given);
-    else
+    else if (!must_wait(visit))
         pursue_instance(visit);
     return true;
 }

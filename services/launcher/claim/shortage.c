@@ -10,18 +10,13 @@ static void publish(const struct visit *visit, struct bar bar, const char *reaso
     launcher_bar(visit->launcher, &bar, visit->turn);
 }
 
-static const char *class_of(const struct visit *visit)
-{
-    return doc_text_at(visit->claim->doc, "spec.nodeClassRef.name");
-}
-
 static struct bar bar_for(const struct visit *visit, enum ec2_shortage shortage,
                           const struct plan_offer *offer)
 {
     const char *reservation_id = object_label(visit->claim, LABEL_RESERVATION_ID);
 
     if (shortage == EC2_SHORTAGE_SUBNET)
-        return (struct bar){.zone = offer->zone, .node_class = class_of(visit)};
+        return (struct bar){.zone = offer->zone, .node_class = claim_class_name(visit->claim)};
     if (shortage == EC2_SHORTAGE_ALL_SPOT)
         return (struct bar){.capacity_type = CAPACITY_SPOT};
     if (shortage == EC2_SHORTAGE_QUOTA)

@@ -76,17 +76,42 @@ static void steer(struct launcher *self, const struct promised_pod *promised, st
                       claim_name);
 }
 
+void steering_forget(struct launcher *self)
+{
+    arena_release(&self->promised_arena);
+    self->promised = NULL;
+}
+
+static const struct promised_pods *promised_now(struct launcher *self)
+{
+    if (!self->promised) {
+        const struct promised_pods promised = promises_assign(&self->promised_arena, self->view);
+        self->promised = arena_copy(&self->promised_arena, &promised, sizeof promised);
+    }
+    return self->promised;
+}
+
+/* Notes that pods wait for the claim, and returns whether this launcher is to steer them now. */
+static bool attend_to(struct launcher *self, const struct view_object *claim, struct turn *turn)
+{
+    if (!claim_is_owned(claim, turn))
+        return false;
+    visit_begin(self, claim, turn).memory->awaited_ms = turn->now.ms;
+    /* Tolerations cannot be taken back, so none is given for a launch that may yet fail. */
+    return steering_is_on(self, turn) && object_is(claim, CONDITION_LAUNCHED);
+}
+
 void steering_advance(struct launcher *self, struct turn *turn)
 {
-    const struct promised_pods promised = promises_assign(turn->arena, self->view);
+    const struct promised_pods *promised = promised_now(self);
+    const struct view_object *claim = NULL;
+    bool steering = false;
 
-    LIST_EACH(entry, promised) {
-        if (!claim_is_owned(entry->claim, turn))
-            continue;
-        visit_begin(self, entry->claim, turn).memory->awaited_ms = turn->now.ms;
-        /* Tolerations cannot be taken back, so none is given for a launch that may yet fail. */
-        if (!entry->steered && !entry->pod->node_name && steering_is_on(self, turn) &&
-            object_is(entry->claim, CONDITION_LAUNCHED) && !calls_are_full(self->calls))
+    LIST_EACH(entry, *promised) {
+        if (entry->claim != claim)
+            steering = attend_to(self, entry->claim, turn);
+        claim = entry->claim;
+        if (steering && !entry->steered && !entry->pod->node_name && !calls_are_full(self->calls))
             steer(self, entry, turn);
     }
 }
@@ -100,10 +125,10 @@ void steering_note_pod(struct launcher *self, const struct view_pod *pod, const 
 struct promises steering_waiting_for(const struct visit *visit)
 {
     struct arena *arena = visit->turn->arena;
-    const struct promised_pods promised = promises_assign(arena, visit->launcher->view);
+    const struct promised_pods *promised = promised_now(visit->launcher);
     struct promises waiting = {0};
 
-    LIST_EACH(entry, promised) {
+    LIST_EACH(entry, *promised) {
         if (entry->claim == visit->claim && !entry->pod->node_name)
             promises_add(arena, &waiting, entry->pod->shape->key, 1);
     }

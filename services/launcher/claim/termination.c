@@ -81,7 +81,8 @@ static void release_objects(const struct visit *visit)
 
     if (foreign)
         events_warn(visit->launcher->events, visit->turn, visit->claim->ref, "ForeignInstance",
-                    "instance %s lacks this cluster's " TAG_CLUSTER " tag, and is left running",
+                    "instance %s lacks this cluster's " TAG_CLUSTER_NAME
+                    " tag, and is left running",
                     visit->memory->sighted_id);
     if (node_is_left && !foreign && !object_is_deleting(visit->node)) {
         edit_delete(&edit, "its instance is gone");

@@ -53,8 +53,7 @@ static bool read_tagging(struct launcher *self, const struct call *call,
 static bool class_names_instances(const struct visit *visit)
 {
     const struct view_object *node_class =
-        view_find(visit->launcher->view, KUBE_NODE_CLASS,
-                  doc_text_at(visit->claim->doc, "spec.nodeClassRef.name"));
+        view_find(visit->launcher->view, KUBE_NODE_CLASS, claim_class_name(visit->claim));
 
     return node_class && doc_at(node_class->doc, "spec.tags.Name");
 }

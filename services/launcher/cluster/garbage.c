@@ -209,7 +209,7 @@ static void ask_for_page(struct launcher *self, const char *token, struct turn *
 {
     struct ec2_filters filters = {0};
 
-    ec2_filters_add_tag(turn->arena, &filters, TAG_CLUSTER, turn->self->cluster);
+    ec2_filters_add_tag(turn->arena, &filters, TAG_CLUSTER_NAME, turn->self->cluster);
     const struct http_request request = ec2_describe_instances(turn->arena, &filters, token);
     turn_http(turn, &request, THEN(on_page, self));
 }

@@ -9,11 +9,11 @@
 #include "launcher/admission/breakers.h"
 #include "launcher/disruption/blockers.h"
 #include "launcher/disruption/budget.h"
+#include "launcher/disruption/markings.h"
 #include "launcher/io/events.h"
 #include "model/marks.h"
 #include "model/names.h"
 
-#define MARKING_LIMIT_MS (15 * SECOND_MS)
 #define QUIET_AFTER_ROLLBACK_MS (2 * SECOND_MS)
 
 static const struct metric decisions_total = {"karpenter_voluntary_disruption_decisions_total",
@@ -21,17 +21,8 @@ static const struct metric decisions_total = {"karpenter_voluntary_disruption_de
 static const struct metric failures_total = {"karpenter_voluntary_disruption_queue_failures_total",
                                              METRIC_COUNTER, "Replacements rolled back."};
 
-/* What one claim is to be given, until the view shows it. */
-struct marking {
-    char *id;
-    char *record;
-    char *retiring; /* NULL for one that stays */
-    char *promised;
-    int64_t until_ms;
-};
-
 struct replacements {
-    struct map markings; /* by claim name */
+    struct markings markings;
     int64_t rolled_back_until_ms;
     int64_t paused_until_ms;
     int wasted; /* rollbacks in a row that had bought nodes */
@@ -48,17 +39,6 @@ struct work {
     LIST(struct visit) members;
 };
 
-static void marking_free(struct marking *marking)
-{
-    if (!marking)
-        return;
-    free(marking->id);
-    free(marking->record);
-    free(marking->retiring);
-    free(marking->promised);
-    free(marking);
-}
-
 struct replacements *replacements_new(void)
 {
     return HEAP_NEW(struct replacements, 1);
@@ -66,9 +46,7 @@ struct replacements *replacements_new(void)
 
 void replacements_free(struct replacements *self)
 {
-    MAP_EACH(entry, &self->markings)
-        marking_free(entry->value);
-    map_release(&self->markings);
+    markings_release(&self->markings);
     free(self);
 }
 
@@ -82,27 +60,14 @@ struct replacement replacement_new(const struct launcher *self, const char *reas
     };
 }
 
-static void add_marking(struct launcher *self, const char *claim_name,
-                        const struct replacement *replacement, const char *promised,
-                        struct turn *turn)
-{
-    struct marking *marking = HEAP_NEW(struct marking, 1);
-
-    marking->id = heap_strdup(replacement->id);
-    marking->record = heap_strdup(replacement_format(turn->arena, replacement));
-    marking->retiring = promised ? NULL : heap_strdup(replacement->reason);
-    marking->promised = heap_strdup(promised);
-    marking->until_ms = turn->now.ms + MARKING_LIMIT_MS;
-    marking_free(map_put(&self->replacements->markings, claim_name, marking));
-}
-
 void replacement_begin(struct launcher *self, const struct replacement *replacement,
                        const struct plan_hold_list *holds, struct turn *turn)
 {
     LIST_EACH(hold, *holds)
-        add_marking(self, hold->claim, replacement, text_or(hold->promised, ""), turn);
+        markings_add(&self->replacements->markings, hold->claim, replacement,
+                     text_or(hold->promised, ""), turn);
     LIST_EACH(removal, replacement->removed)
-        add_marking(self, removal->claim, replacement, NULL, turn);
+        markings_add(&self->replacements->markings, removal->claim, replacement, NULL, turn);
     self->replacements->move_pods |= replacement_moves_pods(replacement);
     self->tick_at_ms = turn->now.ms;
 
@@ -113,37 +78,13 @@ void replacement_begin(struct launcher *self, const struct replacement *replacem
              replacement->reason, replacement->removed.count, replacement->added.count);
 }
 
-static void write_markings(struct launcher *self, struct turn *turn)
-{
-    MAP_EACH(entry, &self->replacements->markings) {
-        const struct marking *marking = entry->value;
-        const struct view_object *claim = view_find(self->view, KUBE_NODE_CLAIM, entry->key);
-
-        if (!claim || object_annotation(claim, MARK_REPLACEMENT) ||
-            turn->now.ms >= marking->until_ms) {
-            marking_free(map_remove(&self->replacements->markings, entry->key));
-            continue;
-        }
-        struct edit edit = edit_begin(self, claim, turn);
-
-        edit_annotation(&edit, MARK_REPLACEMENT, marking->record);
-        edit_annotation(&edit, MARK_RETIRING, marking->retiring);
-        edit_annotation(&edit, MARK_PROMISED, marking->promised);
-        edit_write(&edit, "mark for a replacement");
-    }
-}
-
 static bool is_being_marked(const struct work *work)
 {
-    MAP_EACH(entry, &work->launcher->replacements->markings) {
-        if (text_equal(((const struct marking *)entry->value)->id, work->record.id))
-            return true;
-    }
     LIST_EACH(name, work->record.added) {
         if (admission_awaits(work->launcher->admission, *name, work->turn->now.ms))
             return true;
     }
-    return false;
+    return markings_have_replacement(&work->launcher->replacements->markings, work->record.id);
 }
 
 static const struct visit *find_member(const struct work *work, const char *claim_name)
@@ -411,7 +352,7 @@ void replacements_advance(struct launcher *self, struct turn *turn)
 {
     struct works works = {0};
 
-    write_markings(self, turn);
+    markings_write(&self->replacements->markings, self, turn);
     MAP_EACH(entry, view_objects(self->view, KUBE_NODE_CLAIM)) {
         const char *text = object_annotation(entry->value, MARK_REPLACEMENT);
 
@@ -423,21 +364,20 @@ void replacements_advance(struct launcher *self, struct turn *turn)
     }
 
     const struct censuses censuses = works.count ? censuses_take(self, turn) : (struct censuses){0};
-    if (self->replacements->markings.count == 0)
+    if (self->replacements->markings.by_claim.count == 0)
         self->replacements->move_pods = false;
     LIST_EACH(work, works) {
         advance(work, &censuses);
         self->replacements->move_pods |= replacement_moves_pods(&work->record);
     }
-    if (works.count != self->replacements->count)
-        turn_status(turn, "replacements",
-                    works.count ? arena_printf(turn->arena, "%zu under way", works.count) : NULL);
+    turn_status(turn, "replacements",
+                works.count ? arena_printf(turn->arena, "%zu under way", works.count) : NULL);
     self->replacements->count = works.count;
 }
 
 bool replacements_are_active(const struct replacements *self)
 {
-    return self->count > 0 || self->markings.count > 0;
+    return self->count > 0 || self->markings.by_claim.count > 0;
 }
 
 bool replacements_may_move_pods(const struct replacements *self, int64_t now_ms)
@@ -447,7 +387,7 @@ bool replacements_may_move_pods(const struct replacements *self, int64_t now_ms)
 
 bool replacements_reserve(const struct replacements *self, const char *claim_name)
 {
-    return map_get(&self->markings, claim_name) != NULL;
+    return map_get(&self->markings.by_claim, claim_name) != NULL;
 }
 
 bool replacements_rolled_back(const struct replacements *self, int64_t now_ms)

@@ -174,10 +174,16 @@ bool calls_send(struct calls *self, const struct call *call, struct http_request
     return true;
 }
 
+bool calls_have_room(const struct calls *self, enum http_peer peer)
+{
+    return (peer == HTTP_PEER_KUBERNETES ? self->out_to_kubernetes : self->out_to_aws) <
+           MOST_OUT_PER_PEER;
+}
+
 bool calls_try(struct calls *self, const struct call *call, struct http_request request,
                struct turn *turn)
 {
-    return *out_to(self, request.peer) < MOST_OUT_PER_PEER &&
+    return calls_have_room(self, request.peer) &&
            calls_allow(self, call->subject, call->basis, turn->now.ms) &&
            calls_send(self, call, request, turn);
 }

@@ -39,6 +39,8 @@ bool calls_try(struct calls *self, const struct call *call, struct http_request 
 bool calls_send(struct calls *self, const struct call *call, struct http_request request,
                 struct turn *turn);
 
+/* Whether the peer may be sent another. */
+bool calls_have_room(const struct calls *self, enum http_peer peer);
 bool calls_are_out(const struct calls *self, const char *subject);
 /* Whether a write to the object may have taken effect that the view does not show. */
 bool calls_unseen(const struct calls *self, const struct view_object *object, struct turn *turn);

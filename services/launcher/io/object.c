@@ -85,6 +85,11 @@ bool object_has_finalizer(const struct view_object *object, const char *finalize
     return false;
 }
 
+const char *claim_class_name(const struct view_object *claim)
+{
+    return doc_text(member_at(claim, "spec.nodeClassRef.name"));
+}
+
 bool node_has_taint(const struct view_object *node, const char *key)
 {
     DOC_EACH(taint, member_at(node, "spec.taints")) {

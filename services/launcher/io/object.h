@@ -31,6 +31,7 @@ bool object_is_deleting(const struct view_object *object);
 /* Whether the condition is True. */
 bool object_is(const struct view_object *object, const char *condition);
 bool object_has_finalizer(const struct view_object *object, const char *finalizer);
+const char *claim_class_name(const struct view_object *claim);
 bool node_has_taint(const struct view_object *node, const char *key);
 
 /* Only those that the view keeps. */

@@ -13,13 +13,13 @@ static struct strings keys_of(const struct world *world, enum kube_kind kind, st
     struct strings keys = {0};
 
     MAP_EACH(entry, &world->kubernetes.objects[kind])
-        LIST_PUSH(arena, keys, arena_strdup(arena, entry->key));
+        LIST_PUSH(arena, keys, arena_strdup(arena, stored_in(entry)->name));
     return keys;
 }
 
 static const struct doc *pod_at(const struct world *world, const char *key)
 {
-    return apiserver_get(&world->kubernetes, KUBE_POD, key);
+    return world_get(world, KUBE_POD, key);
 }
 
 static int count_pods(const struct world *world, const char *path, const char *value)
@@ -27,7 +27,7 @@ static int count_pods(const struct world *world, const char *path, const char *v
     int count = 0;
 
     MAP_EACH(entry, &world->kubernetes.objects[KUBE_POD]) {
-        const struct doc *pod = pod_at(world, entry->key);
+        const struct doc *pod = stored_in(entry)->object;
 
         count += text_equal(doc_text_at(pod, path), value) &&
                  (text_equal(path, "spec.nodeName") ||
@@ -41,11 +41,11 @@ static void run_kubelets(struct world *world, struct arena *arena)
 {
     MAP_EACH(entry, &world->aws.cloud->instances) {
         struct instance *instance = entry->value;
-        const struct doc *node = apiserver_get(&world->kubernetes, KUBE_NODE, instance->host_name);
+        const struct doc *node = world_get(world, KUBE_NODE, instance->host_name);
 
         if (instance->state == INSTANCE_RUNNING && instance->joins) {
-            apiserver_put(
-                &world->kubernetes, KUBE_NODE,
+            world_store(
+                world, KUBE_NODE,
                 machine_node(arena, world->aws.cloud, instance, doc_new(arena, DOC_OBJECT)));
             instance->joins = false;
             world_patch(world, KUBE_NODE, instance->host_name,
@@ -65,8 +65,8 @@ static void reap_pods(struct world *world, struct arena *arena)
         const char *node = doc_text_at(pod_at(world, *key), "spec.nodeName");
 
         if (doc_at(pod_at(world, *key), "metadata.deletionTimestamp") ||
-            (node && !apiserver_get(&world->kubernetes, KUBE_NODE, node)))
-            apiserver_delete(&world->kubernetes, KUBE_POD, *key, 0);
+            (node && !world_get(world, KUBE_NODE, node)))
+            world_delete(world, KUBE_POD, *key, 0);
     }
 }
 
@@ -80,8 +80,8 @@ static void make_pod(struct world *world, struct app *app, struct arena *arena)
         " status: {conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}}",
         app->name, app->made, app->name, app->name);
     if (app->extra)
-        world_patch(world, KUBE_POD, arena_printf(arena, "default/%s-%d", app->name, app->made),
-                    "%s", app->extra);
+        world_patch(world, KUBE_POD, arena_printf(arena, "%s-%d", app->name, app->made), "%s",
+                    app->extra);
     app->made++;
 }
 
@@ -94,7 +94,7 @@ static void keep_replicas(struct world *world, struct app *app, struct arena *ar
     LIST_EACH(key, keys) {
         if (count_pods(world, "metadata.labels.app", app->name) > app->replicas &&
             text_equal(doc_text_at(pod_at(world, *key), "metadata.labels.app"), app->name))
-            apiserver_delete(&world->kubernetes, KUBE_POD, *key, -1);
+            world_delete(world, KUBE_POD, *key, 30);
     }
 }
 
@@ -129,12 +129,11 @@ static void schedule(struct world *world, struct arena *arena)
         MAP_EACH(entry, &world->kubernetes.objects[KUBE_NODE]) {
             const struct doc *pod = pod_at(world, *key);
 
-            if (!doc_at(pod, "spec.nodeName") &&
-                fits(world, pod, apiserver_get(&world->kubernetes, KUBE_NODE, entry->key)))
+            if (!doc_at(pod, "spec.nodeName") && fits(world, pod, stored_in(entry)->object))
                 world_patch(world, KUBE_POD, *key,
                             "{spec: {nodeName: %s}, status: {phase: Running,"
                             " conditions: [{type: Ready, status: 'True'}]}}",
-                            entry->key);
+                            stored_in(entry)->name);
         }
     }
 }
@@ -170,13 +169,12 @@ size_t world_count(const struct world *world, enum kube_kind kind)
 
 const struct doc *world_claim(const struct world *world, const char *name)
 {
-    return apiserver_get(&world->kubernetes, KUBE_NODE_CLAIM, name);
+    return world_get(world, KUBE_NODE_CLAIM, name);
 }
 
 const struct doc *world_node(const struct world *world, const char *claim)
 {
-    return apiserver_get(&world->kubernetes, KUBE_NODE,
-                         doc_text_at(world_claim(world, claim), "status.nodeName"));
+    return world_get(world, KUBE_NODE, doc_text_at(world_claim(world, claim), "status.nodeName"));
 }
 
 const char *world_node_name(struct world *world, const char *claim)
@@ -208,15 +206,7 @@ int world_pods_on(struct world *world, const char *claim)
 
 const char *world_event(const struct world *world, const char *reason)
 {
-    const char *message = "";
-
-    MAP_EACH(entry, &world->kubernetes.objects[KUBE_EVENT]) {
-        const struct doc *event = apiserver_get(&world->kubernetes, KUBE_EVENT, entry->key);
-
-        if (text_equal(doc_text_at(event, "reason"), reason))
-            message = doc_text_at(event, "message");
-    }
-    return message;
+    return text_or(labels_get(&world->events, reason), "");
 }
 
 int world_live_instances(const struct world *world)

@@ -7,7 +7,7 @@
 
 static const struct doc *pool_of(const struct world *world)
 {
-    return apiserver_get(&world->kubernetes, KUBE_NODE_POOL, "default");
+    return world_get(world, KUBE_NODE_POOL, "default");
 }
 
 static void propose_many(struct world *world, const char *types, int count)
@@ -151,11 +151,10 @@ WORLD_TEST(test_of_two_overlays_that_clash_one_is_shown_as_not_applied)
               "{kind: NodeOverlay, metadata: {name: b}, spec: {requirements: [], price: '2'}}");
     world_start(world);
 
-    const struct doc *first = apiserver_get(&world->kubernetes, KUBE_NODE_OVERLAY, "a");
+    const struct doc *first = world_get(world, KUBE_NODE_OVERLAY, "a");
     assert_string_equal(doc_text_at(object_condition(first, "ValidationSucceeded"), "reason"),
                         "Conflict");
-    assert_true(object_condition_is(apiserver_get(&world->kubernetes, KUBE_NODE_OVERLAY, "b"),
-                                    "Ready", "True"));
+    assert_true(object_condition_is(world_get(world, KUBE_NODE_OVERLAY, "b"), "Ready", "True"));
 }
 
 WORLD_TEST(test_launcher_stands_still_while_karpenter_holds_the_lease)
@@ -177,12 +176,13 @@ WORLD_TEST(test_shadow_mode_changes_nothing)
     world->launcher = driver_start(world->driver, &launcher_core, &world->settings,
                                    &(struct identity){.shadow = true});
     world_run(world, 5);
-    const int64_t revision = world->kubernetes.revision;
+    const int64_t revision = world->kubernetes.last_number;
     world_propose(world, "c5.xlarge", NULL, 0);
     world_run(world, 30);
 
     assert_true(process_is_ready(world->launcher));
-    assert_int_equal(world->kubernetes.revision, revision);
+    assert_int_equal(world->kubernetes.last_number, revision);
+    assert_int_equal(world->events.count, 0);
     assert_int_equal(world_count(world, KUBE_LEASE), 0);
     assert_int_equal(world->writes, 0);
 }
@@ -192,7 +192,7 @@ static int count_owned(const struct world *world, const struct process *launcher
     int count = 0;
 
     MAP_EACH(entry, &world->kubernetes.objects[KUBE_NODE_CLAIM])
-        count += text_equal(annotation_of(world_claim(world, entry->key), MARK_OWNER),
+        count += text_equal(annotation_of(stored_in(entry)->object, MARK_OWNER),
                             process_identity(launcher)->name);
     return count;
 }

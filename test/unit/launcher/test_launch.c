@@ -33,9 +33,7 @@ WORLD_TEST(test_proposal_becomes_a_ready_node_with_its_pods_and_then_all_is_quie
     assert_null(annotation_of(claim, MARK_LAUNCH));
     assert_null(annotation_of(claim, MARK_PROMISED));
     assert_int_equal(doc_count(doc_at(world_node(world, name), "spec.taints")), 0);
-    assert_int_equal(
-        doc_int_at(apiserver_get(&world->kubernetes, KUBE_NODE_POOL, "default"), "status.nodes", 0),
-        1);
+    assert_int_equal(doc_int_at(world_get(world, KUBE_NODE_POOL, "default"), "status.nodes", 0), 1);
 
     const int writes = world->writes;
     world_run(world, 50);
@@ -57,7 +55,7 @@ static int launch_despite(enum mischance mischance, int at)
             world_propose(world, "c5.xlarge", "web", 3);
         world_run(world, 2);
     }
-    const char *name = map_next(&world->kubernetes.objects[KUBE_NODE_CLAIM], NULL)->key;
+    const char *name = stored_in(map_next(&world->kubernetes.objects[KUBE_NODE_CLAIM], NULL))->name;
     if (world_launched_instances(world) != 1 || world_pods_on(world, name) != 3 ||
         has_taint(world_node(world, name), MARK_HOLD_TAINT))
         fail_msg("mischance %d at write %d:\n%s", mischance, at, process_log(world->launcher));

@@ -20,7 +20,7 @@ static const char *drift_of(const struct world *world, const char *claim)
 
 static const struct doc *pool_of(const struct world *world)
 {
-    return apiserver_get(&world->kubernetes, KUBE_NODE_POOL, "default");
+    return world_get(world, KUBE_NODE_POOL, "default");
 }
 
 /* Runs until the change has been noticed, and says what drift it caused. */

@@ -148,7 +148,7 @@ WORLD_TEST(test_pod_marked_while_the_new_node_boots_is_not_evicted)
     start_with_two_nodes(world);
     propose_merge(world);
     world_run(world, 2);
-    world_patch(world, KUBE_POD, "default/web-4", DO_NOT_DISRUPT);
+    world_patch(world, KUBE_POD, "web-4", DO_NOT_DISRUPT);
     world_run(world, 30);
 
     assert_rolled_back(world);
@@ -166,7 +166,7 @@ static void land_marked_pod_on_empty_node(struct world *world)
         driver_run_for(world->driver, 10);
     world_put(world, "{kind: Pod, metadata: {name: job}, spec: {nodeName: %s, containers: [{}]}}",
               world_node_name(world, claim));
-    world_patch(world, KUBE_POD, "default/job", DO_NOT_DISRUPT);
+    world_patch(world, KUBE_POD, "job", DO_NOT_DISRUPT);
     world_run(world, 30);
 }
 
@@ -244,8 +244,7 @@ WORLD_TEST(test_budget_applies_only_to_its_reasons_and_in_its_window)
 {
     start_with_two_nodes(world); /* at midnight UTC */
     assert_empty_nodes_left(world, "[{nodes: '0', reasons: [Empty]}]", 2);
-    assert_contains(annotation_of(apiserver_get(&world->kubernetes, KUBE_NODE_POOL, "default"),
-                                  MARK_BUDGET_CLOSED),
+    assert_contains(annotation_of(world_get(world, KUBE_NODE_POOL, "default"), MARK_BUDGET_CLOSED),
                     "Empty");
     assert_empty_nodes_left(world, "[{nodes: '0', schedule: '0 23 * * *', duration: 2h}]", 2);
 
@@ -267,7 +266,7 @@ WORLD_TEST(test_budget_with_a_bad_schedule_allows_nothing_and_says_why)
     start_with_two_nodes(world);
     assert_empty_nodes_left(world, "[{nodes: '5', schedule: '0 0 * * sat-sun', duration: 1h}]", 2);
 
-    const struct doc *pool = apiserver_get(&world->kubernetes, KUBE_NODE_POOL, "default");
+    const struct doc *pool = world_get(world, KUBE_NODE_POOL, "default");
     assert_contains(doc_text_at(object_condition(pool, "BudgetsValid"), "message"),
                     "budgets[0]: schedule \"0 0 * * sat-sun\": day of week");
     assert_true(object_condition_is(pool, "Ready", "True"));
@@ -280,8 +279,7 @@ WORLD_TEST(test_only_replica_that_asks_for_it_has_a_ready_successor_before_its_e
               (struct app){.name = "api",
                            .extra = "{metadata: {annotations: {" MARK_SURGE ": 'true'}}}"});
     world_start(world);
-    apiserver_delete(&world->kubernetes, KUBE_NODE_CLAIM, world_grow(world, "c5.xlarge", "api", 1),
-                     0);
+    world_delete(world, KUBE_NODE_CLAIM, world_grow(world, "c5.xlarge", "api", 1), 0);
 
     world_run(world, 30);
     assert_int_equal(world_count(world, KUBE_POD), 2);

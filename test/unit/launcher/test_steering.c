@@ -11,8 +11,7 @@ static void start_with_two_apps(struct world *world)
 
 static bool runs_on(struct world *world, const char *pod, const char *claim)
 {
-    const char *node =
-        doc_text_at(apiserver_get(&world->kubernetes, KUBE_POD, pod), "spec.nodeName");
+    const char *node = doc_text_at(world_get(world, KUBE_POD, pod), "spec.nodeName");
     return text_equal(node, world_node_name(world, claim));
 }
 
@@ -22,8 +21,8 @@ WORLD_TEST(test_node_goes_to_the_pods_it_was_bought_for_and_not_to_older_ones)
     const char *claim = world_propose(world, "c5.xlarge", "web", 3);
     world_run(world, 10);
 
-    assert_true(runs_on(world, "default/web-2", claim));
-    assert_false(runs_on(world, "default/other-0", claim));
+    assert_true(runs_on(world, "web-2", claim));
+    assert_false(runs_on(world, "other-0", claim));
 }
 
 WORLD_TEST(test_with_steering_off_no_pod_is_patched_and_no_node_held)
@@ -33,7 +32,7 @@ WORLD_TEST(test_with_steering_off_no_pod_is_patched_and_no_node_held)
     const char *claim = world_propose(world, "c5.xlarge", "web", 3);
     world_run(world, 10);
 
-    assert_true(runs_on(world, "default/other-0", claim));
+    assert_true(runs_on(world, "other-0", claim));
     assert_int_equal(process_metric(world->launcher, "stowage_pods_steered_total", NULL), 0);
 }
 
@@ -65,7 +64,7 @@ WORLD_TEST(test_node_stays_cordoned_until_its_daemon_pod_is_bound)
         " controller: true}]}, spec: {nodeName: %s, containers: [{}]}}",
         world_node_name(world, claim));
     world_run(world, 1);
-    assert_true(runs_on(world, "default/web-0", claim));
+    assert_true(runs_on(world, "web-0", claim));
 }
 
 WORLD_TEST(test_hold_ends_at_its_stored_deadline_whoever_is_running)
@@ -116,7 +115,7 @@ WORLD_TEST(test_hold_ends_early_when_its_pods_have_gone)
     world_scale(world, "web", 0);
     world_run(world, 15);
 
-    assert_true(runs_on(world, "default/other-0", claim));
+    assert_true(runs_on(world, "other-0", claim));
 }
 
 int main(void)

@@ -12,7 +12,7 @@ static const char *start_with_node(struct world *world)
 
 static void delete_claim(struct world *world, const char *claim)
 {
-    apiserver_delete(&world->kubernetes, KUBE_NODE_CLAIM, claim, 0);
+    world_delete(world, KUBE_NODE_CLAIM, claim, 0);
 }
 
 static void assert_all_gone(const struct world *world)
@@ -93,8 +93,7 @@ TEST(test_doomed_node_is_drained_and_ended_whatever_write_is_cut_short)
 
 WORLD_TEST(test_deleting_the_node_ends_its_claim_and_instance)
 {
-    apiserver_delete(&world->kubernetes, KUBE_NODE, world_node_name(world, start_with_node(world)),
-                     0);
+    world_delete(world, KUBE_NODE, world_node_name(world, start_with_node(world)), 0);
     world_run(world, 20);
 
     assert_all_gone(world);
@@ -120,7 +119,7 @@ WORLD_TEST(test_marked_pod_holds_up_the_drain_until_the_grace_period_ends)
     world_patch(world, KUBE_NODE_POOL, "default",
                 "{spec: {template: {spec: {terminationGracePeriod: 2m}}}}");
     const char *claim = start_with_node(world);
-    world_patch(world, KUBE_POD, "default/web-0",
+    world_patch(world, KUBE_POD, "web-0",
                 "{metadata: {annotations: {" ANNOTATION_DO_NOT_DISRUPT ": 'true'}}}");
     delete_claim(world, claim);
 
@@ -143,7 +142,7 @@ WORLD_TEST(test_critical_and_daemon_pods_are_evicted_after_the_others)
               "{kind: Pod, metadata: {name: logs, ownerReferences: [{kind: DaemonSet, name: logs,"
               " controller: true}]}, spec: {nodeName: %s, containers: [{}]}}",
               node);
-    world_patch(world, KUBE_POD, "default/web-0",
+    world_patch(world, KUBE_POD, "web-0",
                 "{metadata: {annotations: {" ANNOTATION_DO_NOT_DISRUPT ": 'true'}}}");
     delete_claim(world, claim);
 
@@ -167,7 +166,7 @@ WORLD_TEST(test_instance_outlives_its_pods_until_their_volumes_are_detached)
     world_run(world, 30);
     assert_int_equal(world_pods_on(world, claim), 0);
     assert_int_equal(world_live_instances(world), 1);
-    apiserver_delete(&world->kubernetes, KUBE_VOLUME_ATTACHMENT, "disk", 0);
+    world_delete(world, KUBE_VOLUME_ATTACHMENT, "disk", 0);
     world_run(world, 15);
     assert_all_gone(world);
 }

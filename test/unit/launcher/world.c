@@ -10,6 +10,8 @@
 #include "proto/catalog.h"
 #include "sandbox/cloud/instance.h"
 #include "service/stream.h"
+#include "simulator/kube/api.h"
+#include "simulator/kube/patch.h"
 #include "view/source.h"
 #include "view/view.h"
 
@@ -100,26 +102,23 @@ static void feed_destroy(void *core)
 
 static const struct core_class feed_core = {"feed", feed_create, feed_handle, feed_destroy, NULL};
 
-static void on_change(void *context, enum kube_kind kind, const struct doc *object, bool removed)
+static void on_change(void *context, const struct version *before, const struct version *after)
 {
     struct world *world = context;
+    const struct version *latest = after ? after : before;
+    const bool pod_begins_to_go = latest->kind == KUBE_POD && before &&
+                                  !version_is_deleting(before) &&
+                                  (!after || version_is_deleting(after));
     int deleting = 0;
 
-    if (kind == KUBE_LEASE || kind == KUBE_EVENT)
+    if (latest->kind == KUBE_LEASE || latest->kind == KUBE_EVENT)
         return;
-    (removed ? view_source_remove : view_source_put)(world->source, kind, object);
+    world->evictions += pod_begins_to_go && world->evicting;
+    (after ? view_source_put : view_source_remove)(world->source, latest->kind, latest->object);
     world->changed = true;
     MAP_EACH(entry, &world->kubernetes.objects[KUBE_NODE_CLAIM])
-        deleting += doc_at(world_claim(world, entry->key), "metadata.deletionTimestamp") != NULL;
+        deleting += version_is_deleting(entry->value);
     world->most_deleting = MAX(world->most_deleting, deleting);
-}
-
-static bool may_evict(void *context, const struct doc *pod)
-{
-    struct world *world = context;
-
-    world->evictions += !world->evictions_refused && !doc_at(pod, "metadata.deletionTimestamp");
-    return !world->evictions_refused;
 }
 
 static bool is_write(const struct http_request *request)
@@ -133,8 +132,26 @@ static bool is_write(const struct http_request *request)
 
 static void keep_time(struct world *world)
 {
-    world->kubernetes.now_unix_ms = driver_now(world->driver).unix_ms;
-    cloud_advance(world->aws.cloud, world->kubernetes.now_unix_ms);
+    cloud_advance(world->aws.cloud, driver_now(world->driver).unix_ms);
+}
+
+static struct http_reply serve_kubernetes(struct world *world, struct arena *arena,
+                                          const struct http_request *request)
+{
+    struct api_call call;
+
+    assert_true(api_read_call(arena, request, &call));
+    if (call.ref.kind == KUBE_EVENT)
+        labels_set(&world->arena, &world->events,
+                   arena_strdup(&world->arena, doc_text_at(call.body, "reason")),
+                   arena_strdup(&world->arena, doc_text_at(call.body, "message")));
+    if (call.verb == API_EVICT && world->evictions_refused)
+        return api_refusal(arena, 429, "a disruption budget forbids it");
+    world->evicting = call.verb == API_EVICT;
+    const struct http_reply reply =
+        api_serve(&world->kubernetes, arena, &call, driver_now(world->driver).unix_ms);
+    world->evicting = false;
+    return reply;
 }
 
 static struct http_reply serve(struct world *world, struct arena *arena,
@@ -143,9 +160,9 @@ static struct http_reply serve(struct world *world, struct arena *arena,
     keep_time(world);
     if (world->denied &&
         strstr(arena_printf(arena, "%s %s", request->method, request->target), world->denied))
-        return (struct http_reply){.status = 403, .body = "{}", .body_length = 2};
+        return api_refusal(arena, 403, "forbidden");
     if (request->peer == HTTP_PEER_KUBERNETES)
-        return apiserver_serve(&world->kubernetes, arena, request);
+        return serve_kubernetes(world, arena, request);
     return wire_serve(&world->aws, arena, request, 0).reply;
 }
 
@@ -216,8 +233,7 @@ struct world *world_new(void)
     assert_ok(catalog_parse(&world->arena, &catalog_files, catalog, &err), &err);
     world->driver = driver_new(&(struct driver_options){.hooks = {world, on_request}});
     world->aws.cloud = cloud_new(catalog, &cloud, 1, driver_now(world->driver).unix_ms);
-    world->kubernetes =
-        (struct apiserver){.context = world, .changed = on_change, .may_evict = may_evict};
+    store_observe(&world->kubernetes, (struct store_observer){on_change, world});
     world->source = view_source_new();
     world->view = view_new();
     world->settings = launcher_default_settings();
@@ -234,7 +250,7 @@ void world_free(struct world *world)
     driver_free(world->driver);
     view_free(world->view);
     view_source_free(world->source);
-    apiserver_release(&world->kubernetes);
+    store_release(&world->kubernetes);
     wire_release(&world->aws);
     cloud_free(world->aws.cloud);
     arena_release(&world->arena);
@@ -278,6 +294,33 @@ struct doc *world_parse(struct arena *arena, const char *yaml)
     return object;
 }
 
+static const struct version *find(const struct world *world, enum kube_kind kind, const char *name)
+{
+    return store_get(&world->kubernetes, (struct kube_ref){.kind = kind, .name = name});
+}
+
+const struct doc *world_get(const struct world *world, enum kube_kind kind, const char *name)
+{
+    const struct version *version = find(world, kind, name);
+    return version ? version->object : NULL;
+}
+
+const struct version *stored_in(const struct map_entry *entry)
+{
+    return entry->value;
+}
+
+void world_store(struct world *world, enum kube_kind kind, const struct doc *object)
+{
+    store_put(&world->kubernetes, kind, object, driver_now(world->driver).unix_ms);
+}
+
+void world_delete(struct world *world, enum kube_kind kind, const char *name, int64_t grace_s)
+{
+    store_delete(&world->kubernetes, find(world, kind, name), grace_s,
+                 driver_now(world->driver).unix_ms);
+}
+
 void world_put(struct world *world, const char *format, ...)
 {
     enum kube_kind kind;
@@ -288,10 +331,11 @@ void world_put(struct world *world, const char *format, ...)
         world_parse(&world->arena, arena_vprintf(&world->arena, format, arguments));
     va_end(arguments);
     assert_true(kube_kind_named(doc_text_at(object, "kind"), &kind));
-    apiserver_put(&world->kubernetes, kind, object);
+    world_store(world, kind, object);
 }
 
-void world_patch(struct world *world, enum kube_kind kind, const char *key, const char *format, ...)
+void world_patch(struct world *world, enum kube_kind kind, const char *name, const char *format,
+                 ...)
 {
     va_list arguments;
 
@@ -299,7 +343,11 @@ void world_patch(struct world *world, enum kube_kind kind, const char *key, cons
     const struct doc *patch =
         world_parse(&world->arena, arena_vprintf(&world->arena, format, arguments));
     va_end(arguments);
-    assert_true(apiserver_patch(&world->kubernetes, kind, key, patch));
+    assert_non_null(world_get(world, kind, name));
+    struct doc *object = doc_copy(&world->arena, world_get(world, kind, name));
+
+    patch_merge(&world->arena, object, patch);
+    world_store(world, kind, object);
 }
 
 void world_sweep(int (*trial)(enum mischance mischance, int at), int least_writes, bool thorough)

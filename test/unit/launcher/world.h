@@ -1,16 +1,16 @@
 /* world.h - real launcher cores on a virtual clock, with everything around them simulated.
  *
- * EC2 is the sandbox's, and Kubernetes its object store with just enough of a kubelet, a scheduler
- * and a ReplicaSet controller. The test plays the solver. There is one pool and one node class,
- * both named "default", and every pod asks for one CPU.
+ * EC2 is the sandbox's, and Kubernetes the simulator's store with just enough of a kubelet, a
+ * scheduler and a ReplicaSet controller. The test plays the solver. There is one pool and one node
+ * class, both named "default", and every pod asks for one CPU.
  */
 #pragma once
 
 #include "launcher/launcher.h"
 #include "proto/plan.h"
-#include "sandbox/apiserver/apiserver.h"
 #include "sandbox/wire/wire.h"
 #include "service/driver.h"
+#include "simulator/kube/store.h"
 #include "support/testing.h"
 
 #define WORLD_ZONE "us-east-1a"
@@ -41,7 +41,7 @@ enum mischance {
 struct world {
     struct arena arena;
     struct driver *driver;
-    struct apiserver kubernetes;
+    struct store kubernetes;
     struct wire aws;
     struct launcher_settings settings;
     struct process *launcher; /* the one started last */
@@ -66,7 +66,9 @@ struct world {
     struct process *feed;
     int64_t publish_at_ms;
     int names;
+    struct labels events; /* the latest message for each reason */
     bool changed;
+    bool evicting;
 };
 
 int world_setup(void **state);
@@ -78,11 +80,16 @@ void world_free(struct world *world);
 struct process *world_start(struct world *world);
 void world_run(struct world *world, int64_t seconds);
 
+/* Objects are in the default namespace, if they have one. NULL when there is none. */
+const struct doc *world_get(const struct world *world, enum kube_kind kind, const char *name);
+const struct version *stored_in(const struct map_entry *entry);
+void world_store(struct world *world, enum kube_kind kind, const struct doc *object);
+void world_delete(struct world *world, enum kube_kind kind, const char *name, int64_t grace_s);
 /* One object as YAML that names its kind. */
 void world_put(struct world *world, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A merge patch as YAML. */
-void world_patch(struct world *world, enum kube_kind kind, const char *key, const char *format, ...)
-    PRINTF_LIKE(4, 5);
+void world_patch(struct world *world, enum kube_kind kind, const char *name, const char *format,
+                 ...) PRINTF_LIKE(4, 5);
 void world_scale(struct world *world, const char *app, int replicas);
 
 /* A proposal that knows every claim and asks for nothing. */

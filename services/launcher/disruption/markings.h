@@ -1,0 +1,21 @@
+/* markings.h - the writes that begin a replacement, repeated until the view shows them.
+ *
+ * Only the leader that began it knows of them. If that one dies first, the next finds a mark
+ * missing and rolls the replacement back.
+ */
+#pragma once
+
+#include "launcher/disruption/replacement_record.h"
+
+/* Zeroed, there are none. */
+struct markings {
+    struct map by_claim;
+};
+
+/* With a promise the claim is held; with NULL it is to go. */
+void markings_add(struct markings *self, const char *claim_name,
+                  const struct replacement *replacement, const char *promised, struct turn *turn);
+/* Drops those that are shown, or have failed for too long, and writes the others. */
+void markings_write(struct markings *self, struct launcher *launcher, struct turn *turn);
+bool markings_have_replacement(const struct markings *self, const char *id);
+void markings_release(struct markings *self);

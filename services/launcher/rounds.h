@@ -1,0 +1,13 @@
+/* rounds.h - which reconcilers run, and when.
+ *
+ * A claim is visited when it, its node or its pods change, and at every tick while it waits for
+ * something. A sweep looks at everything: soon after any change, and now and then regardless.
+ */
+#pragma once
+
+#include "launcher/state.h"
+
+/* Call after each update of the view. */
+void rounds_note_changes(struct launcher *self, struct turn *turn);
+/* Runs all that is due, and asks for the next wake. Call only while the launcher may act. */
+void rounds_run(struct launcher *self, struct turn *turn);
