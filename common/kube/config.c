@@ -144,7 +144,7 @@ bool kube_config_load(struct arena *arena, const struct kube_settings *settings,
                       struct kube_config *config, struct error *err)
 {
     const char *paths = text_or(settings->kubeconfig, getenv("KUBECONFIG"));
-    const char *host = getenv("KUBERNETES_SERVICE_HOST");
+    const char *host = text_or(getenv("KUBERNETES_SERVICE_HOST"), "");
 
     *config = (struct kube_config){0};
     if (text_is_empty(paths) && !text_is_empty(host) && !settings->context) {

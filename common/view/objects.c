@@ -82,9 +82,9 @@ static const char *instance_id_of(enum kube_kind kind, const struct doc *doc)
                               : kind == KUBE_NODE_CLAIM ? doc_text_at(doc, "status.providerID")
                                                         : NULL;
 
-    return text_or(text_starts_with(provider_id, "aws://") ? strrchr(provider_id, '/') + 1
-                                                           : provider_id,
-                   NULL);
+    if (provider_id && text_starts_with(provider_id, "aws://"))
+        provider_id = strrchr(provider_id, '/') + 1;
+    return text_or(provider_id, NULL);
 }
 
 static struct stored_object *object_new(struct arena *arena, enum kube_kind kind, const char *key,

@@ -18,7 +18,7 @@ def conditions(status: str, *types: str) -> list[Object]:
 
 
 def metadata(name: str, **more: object) -> Object:
-    fields = {f"f:field-{i}": {"f:name": {}, "f:value": {}} for i in range(40)}
+    fields: Object = {f"f:field-{i}": {"f:name": {}, "f:value": {}} for i in range(40)}
     return {"name": name, "uid": f"5d1c7a0e-2f64-4b8e-{name}", "creationTimestamp": THEN,
             "resourceVersion": "1", "managedFields": [{"manager": "stub", "fieldsV1": fields}],
             **more}

@@ -85,8 +85,7 @@ static void answer(struct world *world, const char *expected, int status, const 
 {
     struct exchange *exchange = world->asked;
 
-    assert_non_null(exchange);
-    assert_contains(exchange->request.target, expected);
+    assert_contains(exchange ? exchange->request.target : "no request", expected);
     world->asked = NULL;
     exchange_reply(exchange, status, body);
     driver_run_for(world->driver, 4000);
