@@ -76,9 +76,16 @@ PROTO_TOPIC(topic_plan_proposal, "plan.proposal", plan_proposal);
     X(M, 4, str, reason)
 PROTO_MESSAGE(plan_refused_pod, PLAN_REFUSED_POD_FIELDS);
 
-/* Sent after each plan that leaves pods out, and once more when none are left. */
+#define PLAN_KEPT_NODE_FIELDS(X, M)                                                                \
+    X(M, 1, str, node)                                                                             \
+    X(M, 2, str, reason)
+PROTO_MESSAGE(plan_kept_node, PLAN_KEPT_NODE_FIELDS);
+
+/* For events. Refusals are sent after each plan that leaves pods out, and once more when none are
+ * left. Kept nodes are sent in reports of their own, when the reason is new. */
 #define PLAN_REPORT_FIELDS(X, M)                                                                   \
     X(M, 1, list(plan_refused_pod), refusals) /* the first few hundred */                          \
-    X(M, 2, u32, refused_count)
+    X(M, 2, u32, refused_count)                                                                    \
+    X(M, 3, list(plan_kept_node), kept_nodes)
 PROTO_MESSAGE(plan_report, PLAN_REPORT_FIELDS);
 PROTO_TOPIC(topic_plan_report, "plan.report", plan_report);

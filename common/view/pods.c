@@ -220,6 +220,15 @@ bool store_put_pod(struct view *view, const struct cluster_pod *pod, struct erro
         old->load_number = view->load_number;
         return true;
     }
+
+    const struct view_pod *was = old && text_equal(old->pod.ref.uid, pod->uid) ? &old->pod : NULL;
+    const struct view_change change = {
+        .kind = KUBE_POD,
+        .key = pod->key,
+        .node_name = text_or(pod->node_name, NULL),
+        .newly_bound = view->whole && !text_is_empty(pod->node_name) && !(was && was->node_name),
+        .newly_running = view->whole && pod->running && !(was && was->running),
+    };
     /* A StatefulSet's pod can be replaced between two updates: its old node must hear of that. */
     if (old && old->pod.node_name && !text_equal(old->pod.node_name, pod->node_name))
         store_remove_pod(view, pod->key);
@@ -232,7 +241,7 @@ bool store_put_pod(struct view *view, const struct cluster_pod *pod, struct erro
     stored->load_number = view->load_number;
     link_pod(view, &stored->pod);
     map_put(&view->objects[KUBE_POD], pod->key, stored);
-    store_note_change(view, (struct view_change){KUBE_POD, pod->key, false, stored->pod.node_name});
+    store_note_change(view, change);
     return true;
 }
 
@@ -242,8 +251,10 @@ void store_remove_pod(struct view *view, const char *key)
 
     if (!stored)
         return;
-    store_note_change(view,
-                      (struct view_change){KUBE_POD, stored->pod.key, true, stored->pod.node_name});
+    store_note_change(view, (struct view_change){.kind = KUBE_POD,
+                                                 .key = stored->pod.key,
+                                                 .removed = true,
+                                                 .node_name = stored->pod.node_name});
     retire_pod(view, stored);
 }
 

@@ -79,6 +79,8 @@ struct view_change {
     const char *key;
     bool removed;
     const char *node_name; /* pods only: where it is, or was when removed; NULL if not bound */
+    bool newly_bound;      /* pods only, and not for those of the first snapshot */
+    bool newly_running;
 };
 
 struct view_changes {

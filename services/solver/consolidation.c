@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "model/marks.h"
-#include "solver/solve.h"
+#include "solver/outlook.h"
 
 #define QUIET_INTERVALS 6
 /* Enough for one pass to reach the last node. */
@@ -14,24 +14,9 @@
 #define DECLINES_BEFORE_SPARING 3
 #define SPARE_FOR_INTERVALS 30
 
-static const struct metric cost = {"stowage_cost_dollars_per_hour", METRIC_GAUGE,
-                                   "The list price of the cluster's nodes"};
-static const struct metric lower_bound = {"stowage_lower_bound_dollars_per_hour", METRIC_GAUGE,
-                                          "What its pods are proven to cost at least"};
-static const struct metric saving = {"stowage_saving_dollars_per_hour", METRIC_GAUGE,
-                                     "What the replacements of the last plan would save"};
-static const struct metric planned_replacements = {"stowage_planned_replacements", METRIC_GAUGE,
-                                                   "Steps in the last plan"};
-static const struct metric planned_moves = {"stowage_planned_pod_moves", METRIC_GAUGE,
-                                            "Pods that those steps would move"};
-static const struct metric eligible_nodes = {"karpenter_voluntary_disruption_eligible_nodes",
-                                             METRIC_GAUGE, "Ready nodes that nothing pins"};
-static const struct metric duration = {
-    "karpenter_voluntary_disruption_decision_evaluation_duration_seconds", METRIC_HISTOGRAM,
-    "Time taken to search for replacements"};
-
 struct consolidation {
     struct tenant *tenant;
+    struct outlook outlook;
     struct solve *solve;
     int64_t solved_ms;
     bool changed; /* since the last search began */
@@ -52,30 +37,22 @@ struct consolidation *consolidation_new(struct tenant *tenant, int64_t now_ms)
     struct consolidation *self = HEAP_NEW(struct consolidation, 1);
 
     self->tenant = tenant;
+    self->outlook.cluster = tenant->name;
     self->solved_ms = now_ms;
     self->changed = true;
     return self;
 }
 
-static const char *status_key(const struct consolidation *self, struct turn *turn)
-{
-    return arena_printf(turn->arena, "cost %s", self->tenant->name);
-}
-
 void consolidation_stop(struct consolidation *self, struct turn *turn)
 {
-    const struct metric *const gauges[] = {
-        &cost, &lower_bound, &saving, &planned_replacements, &planned_moves, &eligible_nodes};
-
     solve_cancel(self->solve, turn);
-    for (size_t i = 0; i < ARRAY_COUNT(gauges); i++)
-        turn_metric_clear(turn, gauges[i], TAGS("cluster", self->tenant->name));
-    turn_status(turn, status_key(self, turn), NULL);
+    outlook_withdraw(&self->outlook, turn);
 }
 
 void consolidation_free(struct consolidation *self)
 {
     solve_free(self->solve);
+    outlook_release(&self->outlook);
     map_release(&self->wave);
     arena_release(&self->spared_arena);
     free(self->first_node);
@@ -142,40 +119,6 @@ bool consolidation_is_due(struct consolidation *self, struct turn *turn)
     return turn->now.ms >= due_ms;
 }
 
-static double dollars(int64_t microusd)
-{
-    return (double)microusd / 1e6;
-}
-
-static void report(const struct consolidation *self, struct turn *turn, const struct solve *solve)
-{
-    const char *const *tags = TAGS("cluster", self->tenant->name);
-    const struct plan *plan = &solve->plan;
-    int64_t saving_microusd = 0;
-    size_t moves = 0;
-    size_t eligible = 0;
-
-    LIST_EACH(replacement, plan->replacements) {
-        saving_microusd += replacement->saving_microusd_per_hour;
-        moves += replacement->moves.count;
-    }
-    LIST_EACH(node, solve->cluster.nodes)
-        eligible += (*node)->state == NODE_READY && !(*node)->pinned;
-    turn_metric(turn, &cost, dollars(plan->current_price_microusd_per_hour), tags);
-    turn_metric(turn, &lower_bound, dollars(plan->lower_bound_microusd_per_hour), tags);
-    turn_metric(turn, &saving, dollars(saving_microusd), tags);
-    turn_metric(turn, &planned_replacements, (double)plan->replacements.count, tags);
-    turn_metric(turn, &planned_moves, (double)moves, tags);
-    turn_metric(turn, &eligible_nodes, (double)eligible, tags);
-    turn_metric(turn, &duration, (double)(turn->now.ms - solve->started.ms) / SECOND_MS, tags);
-    turn_status(turn, status_key(self, turn),
-                arena_printf(turn->arena,
-                             "$%.2f/h; at least $%.2f/h; $%.2f/h to save in %zu replacements",
-                             dollars(plan->current_price_microusd_per_hour),
-                             dollars(plan->lower_bound_microusd_per_hour), dollars(saving_microusd),
-                             plan->replacements.count));
-}
-
 static void count_declines(struct consolidation *self, const struct plan_step *first,
                            int64_t now_ms)
 {
@@ -203,7 +146,7 @@ static void propose(struct consolidation *self, struct turn *turn,
                   "%s %zu replacements, the first of %zu nodes by %zu (%s), saving $%.4f/h",
                   turn->self->shadow ? "would propose" : "proposed", proposal->replacements.count,
                   first->removed.count, first->launches.count, first->reason,
-                  dollars(first->saving_microusd_per_hour));
+                  (double)first->saving_microusd_per_hour / 1e6);
     if (turn->self->shadow)
         return;
     turn_publish(turn, &topic_plan_proposal, self->tenant->name, proposal);
@@ -220,7 +163,7 @@ static void on_solved(void *context, const struct event *event, struct turn *tur
     self->solve = NULL;
     self->solved_ms = turn->now.ms;
     if (!solve->cancelled && !solve->failed)
-        report(self, turn, solve);
+        outlook_report(&self->outlook, turn, solve);
     if (!tenant_accept(self->tenant, turn, solve))
         self->changed = true;
     else if (solve->proposal.replacements.count > 0)

@@ -1,4 +1,4 @@
-/* consolidation.h - when to search one cluster for replacements, and what it costs meanwhile.
+/* consolidation.h - when to search one cluster for replacements.
  *
  * A changing cluster is searched at every interval, and a quiet one less often, as only time can
  * have changed the answer. The launcher carries out the first steps of a series as one wave;

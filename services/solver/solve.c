@@ -26,6 +26,7 @@ struct solve *solve_new(const struct tenant *tenant, struct turn *turn, enum sol
 
     self->inputs = tenant->settings->buying;
     self->inputs.live = true;
+    self->inputs.only_replacing = consolidate;
     self->inputs.now_unix_ms = turn->now.unix_ms;
     self->inputs.cluster_name = tenant->name;
     self->inputs.cluster = &self->cluster;

@@ -1,12 +1,32 @@
 #include "solver/tenant.h"
 
 #include "base/memory.h"
+#include "base/timestamp.h"
 #include "solver/consolidation.h"
 #include "solver/provisioning.h"
 #include "solver/solve.h"
 
 static const struct metric failures_total = {"stowage_solver_failures_total", METRIC_COUNTER,
                                              "Plans that the checker rejected"};
+
+static const struct metric bound_duration = {"karpenter_pods_bound_duration_seconds",
+                                             METRIC_HISTOGRAM,
+                                             "From a pod's creation until it is bound"};
+static const struct metric startup_duration = {"karpenter_pods_startup_duration_seconds",
+                                               METRIC_HISTOGRAM,
+                                               "From a pod's creation until it runs"};
+
+static void time_pod(const struct tenant *self, struct turn *turn, const struct view_change *change)
+{
+    const struct view_pod *pod = view_find_pod(self->view, change->key);
+    const double age_s =
+        pod ? (double)MAX(turn->now.unix_ms - pod->created_unix_ms, 0) / SECOND_MS : 0;
+
+    if (change->newly_bound)
+        turn_metric(turn, &bound_duration, age_s, TAGS("cluster", self->name));
+    if (change->newly_running)
+        turn_metric(turn, &startup_duration, age_s, TAGS("cluster", self->name));
+}
 
 static void on_view_changed(void *context, const struct event *event, struct turn *turn)
 {
@@ -19,6 +39,8 @@ static void on_view_changed(void *context, const struct event *event, struct tur
     LIST_EACH(change, *view_changes(self->view)) {
         provisioning_note_change(self->provisioning, change, turn->now.ms);
         consolidation_note_change(self->consolidation, change);
+        if (self->provisions && (change->newly_bound || change->newly_running))
+            time_pod(self, turn, change);
     }
 }
 

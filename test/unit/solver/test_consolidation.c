@@ -66,6 +66,23 @@ TEST(test_a_node_that_takes_moved_pods_is_held_for_them_and_its_own)
     assert_int_equal(promised_count(step->holds.items[0].promised), 2);
 }
 
+TEST(test_why_a_node_stays_is_reported_once)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    open_consolidating(&world);
+    put_wasteful_node(&world, "kept", "karpenter.sh/do-not-disrupt: 'true'");
+    world_run(&world, 20 * INTERVAL_MS);
+
+    const struct plan_report *report = driver_take_message(world.driver, &topic_plan_report);
+    assert_string_equal(report->kept_nodes.items[0].node, "kept");
+    assert_contains(report->kept_nodes.items[0].reason, "do-not-disrupt");
+    assert_null(driver_take_message(world.driver, &topic_plan_report));
+    assert_int_equal(process_metric(world.solver, "karpenter_cluster_utilization_percent",
+                                    TAGS("resource_type", "cpu")),
+                     100 * 3 / 16);
+}
+
 TEST(test_a_node_that_must_go_is_replaced_at_no_saving)
 {
     SCOPED(world_close) struct world world = {0};
@@ -187,6 +204,31 @@ TEST(test_two_solvers_of_one_cluster_take_a_job_each)
                                "stowage_cost_dollars_per_hour", NULL) == 0);
 }
 
+/* The estimate for a c5.xlarge leaves 5,924 MiB, and the node that was seen 23 MiB more. */
+TEST(test_the_size_that_a_node_had_outlasts_the_node_and_the_solver)
+{
+    for (int seen = 0; seen <= 1; seen++) {
+        SCOPED(world_close) struct world world = {0};
+
+        open_consolidating(&world);
+        if (seen)
+            world_put_node(&world, "seen", "c5.xlarge", 4, "karpenter.sh/do-not-disrupt: 'true'");
+        world_run(&world, INTERVAL_MS);
+        process_kill(world.solver);
+        manifest_remove(world.source, KUBE_NODE, "seen");
+        manifest_remove(world.source, KUBE_NODE_CLAIM, "seen");
+        manifest_put(world.source,
+                     "{kind: Pod, metadata: {name: p}, status: " UNSCHEDULABLE ","
+                     " spec: {containers: [{resources: {requests: {memory: 5940Mi}}}]}}");
+        world_add_solver(&world);
+
+        const struct plan_proposal *proposal = world_await_proposal(&world, INTERVAL_MS);
+        assert_non_null(proposal);
+        assert_string_equal(planned_offer(proposal, proposal->launches.items)->instance_type,
+                            seen ? "c5.xlarge" : "c5.2xlarge");
+    }
+}
+
 TEST(test_in_shadow_mode_the_saving_is_only_a_metric)
 {
     SCOPED(world_close) struct world world = {.shadow = true};
@@ -206,6 +248,7 @@ int main(void)
         cmocka_unit_test(
             test_a_wasteful_node_is_replaced_by_a_cheaper_one_that_is_promised_its_pods),
         cmocka_unit_test(test_a_node_that_takes_moved_pods_is_held_for_them_and_its_own),
+        cmocka_unit_test(test_why_a_node_stays_is_reported_once),
         cmocka_unit_test(test_a_node_that_must_go_is_replaced_at_no_saving),
         cmocka_unit_test(
             test_nothing_is_searched_during_a_wave_and_the_rest_is_planned_when_it_ends),
@@ -215,6 +258,7 @@ int main(void)
         cmocka_unit_test(test_a_node_that_the_launcher_keeps_declining_is_left_out_for_a_while),
         cmocka_unit_test(test_a_search_gives_up_the_only_slot_to_a_waiting_pod),
         cmocka_unit_test(test_two_solvers_of_one_cluster_take_a_job_each),
+        cmocka_unit_test(test_the_size_that_a_node_had_outlasts_the_node_and_the_solver),
         cmocka_unit_test(test_in_shadow_mode_the_saving_is_only_a_metric),
     };
 

@@ -52,14 +52,13 @@ TEST(test_it_asks_for_what_cannot_overshoot_and_tops_up_when_a_small_type_comes)
     assert_int_equal(top_up->to_capacity, 2);
 }
 
-TEST(test_a_groups_node_is_removed_only_once_it_has_taken_no_pod_for_a_while)
+TEST(test_a_groups_node_gives_way_to_a_pools_only_once_it_has_taken_no_pod_for_a_while)
 {
     SCOPED(world_close)
     struct world world = {
         .settings = {.consolidation_interval_ms = 10000, .group_unneeded_ms = 10 * MINUTE_MS}};
 
     world_open(&world, 1);
-    world_put_node(&world, "roomy", "c5.4xlarge", 16, "karpenter.sh/do-not-disrupt: 'true'");
     put_group(&world, 1, 1, INSTANCE("i-1", "c5.2xlarge"));
     manifest_put(
         world.source,
@@ -77,7 +76,7 @@ TEST(test_a_groups_node_is_removed_only_once_it_has_taken_no_pod_for_a_while)
     const struct plan_proposal *proposal = world_await_proposal(&world, 62 * SECOND_MS);
     assert_non_null(proposal);
     assert_string_equal(proposal->replacements.items[0].removed.items[0].node, "n");
-    assert_string_equal(proposal->replacements.items[0].holds.items[0].claim, "roomy");
+    assert_string_equal(proposal->replacements.items[0].launches.items[0].pool, "default");
 }
 
 int main(void)
@@ -85,7 +84,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(
             test_it_asks_for_what_cannot_overshoot_and_tops_up_when_a_small_type_comes),
-        cmocka_unit_test(test_a_groups_node_is_removed_only_once_it_has_taken_no_pod_for_a_while),
+        cmocka_unit_test(
+            test_a_groups_node_gives_way_to_a_pools_only_once_it_has_taken_no_pod_for_a_while),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

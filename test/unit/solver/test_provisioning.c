@@ -146,6 +146,21 @@ TEST(test_a_pod_that_fits_nowhere_is_reported_until_it_goes_and_stops_no_other)
     assert_true(last && last->refused_count == 0);
 }
 
+TEST(test_a_pods_wait_is_measured_once)
+{
+    SCOPED(world_close) struct world world = {0};
+
+    world_open(&world, 1);
+    for (int step = 0; step < 3; step++) {
+        manifest_put_pod(world.source, "web", 0, step < 2 ? "1" : "2", step > 0 ? "n" : NULL);
+        world_run(&world, 10);
+    }
+    assert_int_equal(process_metric(world.solver, "karpenter_pods_bound_duration_seconds", NULL),
+                     1);
+    assert_int_equal(process_metric(world.solver, "karpenter_pods_startup_duration_seconds", NULL),
+                     1);
+}
+
 TEST(test_nothing_is_proposed_while_the_view_lags)
 {
     SCOPED(world_close) struct world world = {0};
@@ -276,6 +291,7 @@ int main(void)
         cmocka_unit_test(test_pods_whose_claim_found_no_capacity_get_the_next_choice_at_once),
         cmocka_unit_test(test_the_pods_of_a_doomed_node_get_one_replacement_at_once),
         cmocka_unit_test(test_a_pod_that_fits_nowhere_is_reported_until_it_goes_and_stops_no_other),
+        cmocka_unit_test(test_a_pods_wait_is_measured_once),
         cmocka_unit_test(test_nothing_is_proposed_while_the_view_lags),
         cmocka_unit_test(test_nothing_is_bought_for_a_pod_that_the_scheduler_has_not_tried),
         cmocka_unit_test(
