@@ -1,0 +1,222 @@
+/* From an EC2NodeClass to its status and its launch templates, in a whole launcher. */
+#include "base/text.h"
+#include "launcher/node_class/spec.h"
+#include "model/read/read.h"
+#include "world.h"
+
+static const struct doc *class_of(const struct world *world)
+{
+    return apiserver_get(&world->kubernetes, KUBE_NODE_CLASS, "default");
+}
+
+static void change_spec(struct world *world, const char *members)
+{
+    world_patch(world, KUBE_NODE_CLASS, "default", "{spec: {%s}}", members);
+    world_run(world, 3);
+}
+
+/* "STATUS: message" */
+static const char *condition(struct world *world, const char *type)
+{
+    const struct doc *found = object_condition(class_of(world), type);
+    return arena_printf(&world->arena, "%s: %s", text_or(doc_text_at(found, "status"), "absent"),
+                        text_or(doc_text_at(found, "message"), ""));
+}
+
+static void refuse(struct world *world, const char *action, const char *code, int status)
+{
+    LIST_PUSH(&world->aws.cloud->arena, world->aws.faults,
+              (struct wire_fault){.action = action,
+                                  .remaining = CLOUD_UNLIMITED,
+                                  .probability = 1,
+                                  .code = code,
+                                  .status = status});
+}
+
+static const char *image_name_of(struct world *world, const char *claim)
+{
+    const char *id = doc_text_at(world_instance(world, claim)->launch_data, "ImageId");
+
+    DOC_EACH(image, doc_at(class_of(world), "status.amis")) {
+        if (text_equal(doc_text_at(image, "id"), id))
+            return doc_text_at(image, "name");
+    }
+    return "";
+}
+
+WORLD_TEST(test_a_class_becomes_ready_with_what_it_selects_and_is_then_left_alone)
+{
+    world->aws.cloud->settings.page_size = 1;
+    world_start(world);
+    world_run(world, 5);
+
+    const struct doc *status = doc_get(class_of(world), "status");
+    assert_string_equal(condition(world, "Ready"), "True: ");
+    assert_int_equal(doc_count(doc_get(status, "subnets")), world->aws.cloud->subnets.count);
+    assert_int_equal(doc_count(doc_get(status, "amis")), 5);
+    const struct cloud_profile *profile =
+        map_get(&world->aws.cloud->profiles, doc_text_at(status, "instanceProfile"));
+    assert_string_equal(profile->role, "node");
+
+    const int writes = world->writes;
+    world_run(world, 300);
+    assert_int_equal(world->writes, writes);
+}
+
+WORLD_TEST(test_what_cannot_be_honoured_makes_the_class_not_ready_by_name)
+{
+    static const struct label cases[] = {
+        {"amiSelectorTerms: [{alias: windows2022@latest}]", "Windows2022 is not supported"},
+        {"amiSelectorTerms: [{alias: al2023@latest}], cpuOptions: {coreCount: 1}",
+         "spec.cpuOptions.coreCount is not supported"},
+        {"cpuOptions: null, tags: {karpenter.sh/nodepool: x}", "is kept for ownership"},
+        {"tags: null, subnetSelectorTerms: [{tags: {}}]", "subnetSelectorTerms has a term"},
+        {"subnetSelectorTerms: [{id: subnet-0}]", "subnetSelectorTerms match no subnet"},
+    };
+
+    world_start(world);
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+        change_spec(world, cases[i].key);
+        assert_contains(condition(world, "Ready"), "False: ");
+        assert_contains(condition(world, "Ready"), cases[i].value);
+    }
+}
+
+WORLD_TEST(test_the_last_good_answer_serves_while_aws_cannot_be_asked)
+{
+    world_start(world);
+    refuse(world, "GetParameter", "InternalServerError", 500);
+    world_run(world, 200);
+
+    assert_string_equal(condition(world, "Ready"), "True: ");
+    assert_contains(image_name_of(world, world_grow(world, "m5.xlarge", "web", 1)), "standard");
+}
+
+WORLD_TEST(test_a_missing_permission_shows_before_any_launch)
+{
+    refuse(world, "CreateLaunchTemplate", "UnauthorizedOperation", 403);
+    world_start(world);
+    world_run(world, 3);
+    assert_contains(condition(world, "ValidationSucceeded"),
+                    "False: dry run: CreateLaunchTemplate");
+
+    world->aws.faults.count = 0;
+    world_run(world, 60);
+    assert_string_equal(condition(world, "Ready"), "True: ");
+}
+
+WORLD_TEST(test_user_data_reaches_the_instance)
+{
+    world_start(world);
+    change_spec(world, "amiSelectorTerms: [{alias: bottlerocket@v1.50.0}], userData: 'a.b = 1'");
+
+    const char *claim = world_grow(world, "m5.xlarge", "web", 1);
+    assert_contains(image_name_of(world, claim), "bottlerocket");
+    assert_true(text_starts_with(doc_text_at(world_instance(world, claim)->launch_data, "UserData"),
+                                 "YS5iID0g")); /* "a.b = " */
+}
+
+WORLD_TEST(test_like_launches_share_a_template_which_is_made_again_if_it_goes)
+{
+    struct cloud *cloud = world->aws.cloud;
+
+    world_start(world);
+    world_grow(world, "m5.xlarge", "one", 1);
+    world_grow(world, "m5.xlarge", "two", 1);
+    assert_int_equal(cloud->templates.count, 1);
+
+    cloud_remove_template(cloud, map_next(&cloud->templates, NULL)->key);
+    world_propose(world, "m5.xlarge", NULL, 0);
+    world_run(world, 60);
+    assert_int_equal(world_launched_instances(world), 3);
+}
+
+WORLD_TEST(test_old_templates_are_swept_but_not_those_of_anyone_else)
+{
+    struct cloud *cloud = world->aws.cloud;
+    struct labels tags = {0};
+
+    labels_set(&world->arena, &tags, TAG_CLUSTER_NAME, "test");
+    cloud_add_template(cloud, "managed-node-group", doc_new(&world->arena, DOC_OBJECT), &tags);
+    world_start(world);
+    world_grow(world, "m5.xlarge", "web", 1);
+    world_run(world, 1800);
+    assert_int_equal(cloud->templates.count, 2);
+    world_run(world, 2500);
+    assert_int_equal(cloud->templates.count, 1);
+    assert_non_null(map_get(&cloud->templates, "managed-node-group"));
+}
+
+WORLD_TEST(test_a_nearly_full_subnet_is_avoided)
+{
+    struct cloud *cloud = world->aws.cloud;
+    struct cloud_subnet roomy = *cloud_find_subnet(cloud, WORLD_ZONE);
+
+    cloud_find_subnet(cloud, WORLD_ZONE)->free_addresses = 3;
+    roomy.id = "subnet-roomy";
+    roomy.free_addresses = 20;
+    LIST_PUSH(&cloud->arena, cloud->subnets, roomy);
+    world_start(world);
+
+    assert_string_equal(world_instance(world, world_grow(world, "m5.xlarge", "a", 1))->subnet->id,
+                        "subnet-roomy");
+    assert_string_equal(world_instance(world, world_grow(world, "m5.xlarge", "b", 1))->subnet->id,
+                        "subnet-roomy");
+}
+
+WORLD_TEST(test_a_deleted_class_outlasts_its_claims_and_takes_its_templates_and_profile_along)
+{
+    struct cloud *cloud = world->aws.cloud;
+
+    world_start(world);
+    world_grow(world, "m5.xlarge", "web", 1);
+    apiserver_delete(&world->kubernetes, KUBE_NODE_CLASS, "default", 0);
+    world_run(world, 30);
+    assert_contains(condition(world, "Ready"), "being deleted");
+    assert_int_equal(cloud->profiles.count, 1);
+
+    world_scale(world, "web", 0);
+    world_run(world, 120);
+
+    assert_null(class_of(world));
+    assert_int_equal(cloud->profiles.count + cloud->templates.count, 0);
+}
+
+static const char *hash_of(struct arena *arena, const char *spec)
+{
+    struct node_class node_class;
+    struct error err;
+    const char *yaml = arena_printf(arena, "{metadata: {name: c}, spec: {%s}}", spec);
+
+    assert_ok(read_node_class(arena, world_parse(arena, yaml), &node_class, &err), &err);
+    return class_spec_hash(arena, &node_class);
+}
+
+/* A release that changed the hash without its version would replace every node. */
+WORLD_TEST(test_the_hash_is_fixed_and_ignores_selectors)
+{
+    struct arena *arena = &world->arena;
+    const char *hash = hash_of(arena, "role: r, amiSelectorTerms: [{alias: al2023@latest}]");
+
+    assert_string_equal(hash, "15577291960631272374");
+    assert_string_equal(hash_of(arena, "amiFamily: AL2023, ipPrefixCount: 1, role: r"), hash);
+    assert_string_not_equal(hash_of(arena, "amiFamily: AL2023, role: s"), hash);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_IN_WORLD(test_a_class_becomes_ready_with_what_it_selects_and_is_then_left_alone),
+        TEST_IN_WORLD(test_what_cannot_be_honoured_makes_the_class_not_ready_by_name),
+        TEST_IN_WORLD(test_the_last_good_answer_serves_while_aws_cannot_be_asked),
+        TEST_IN_WORLD(test_a_missing_permission_shows_before_any_launch),
+        TEST_IN_WORLD(test_user_data_reaches_the_instance),
+        TEST_IN_WORLD(test_like_launches_share_a_template_which_is_made_again_if_it_goes),
+        TEST_IN_WORLD(test_old_templates_are_swept_but_not_those_of_anyone_else),
+        TEST_IN_WORLD(test_a_nearly_full_subnet_is_avoided),
+        TEST_IN_WORLD(
+            test_a_deleted_class_outlasts_its_claims_and_takes_its_templates_and_profile_along),
+        TEST_IN_WORLD(test_the_hash_is_fixed_and_ignores_selectors),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
