@@ -63,6 +63,7 @@ static uint32_t domain_of(struct arena *arena, struct topology *topology,
         uint32_t number = (uint32_t)topology->domains.count;
         entry->value = arena_copy(arena, &number, sizeof number);
         LIST_PUSH(arena, topology->domains, (struct domain){.value = value});
+        LIST_PUSH(arena, topology->tallies, (struct tally){0});
     }
     return *(const uint32_t *)entry->value;
 }
@@ -89,7 +90,7 @@ struct topology *census_topology(struct census *census, const char *key)
         map_put(&census->topologies, key, topology);
     }
     LIST_EACH(domain, topology->touched)
-        topology->domains.items[*domain].tally = (struct tally){0};
+        topology->tallies.items[*domain] = (struct tally){0};
     topology->touched.count = 0;
     return topology;
 }
@@ -181,7 +182,7 @@ static struct tally *tally_of(struct census *census, struct topology *topology,
     uint32_t domain = topology->domain_of_host[presence->host];
     if (domain == NO_DOMAIN)
         return NULL;
-    struct tally *tally = &topology->domains.items[domain].tally;
+    struct tally *tally = &topology->tallies.items[domain];
     if (!tally->touched)
         LIST_PUSH(census->outcome->arena, topology->touched, domain);
     tally->touched = true;

@@ -15,13 +15,13 @@ struct populations {
 
 /* Pods in one domain. A carrier has the rule; a match is selected by it. */
 struct tally {
-    int64_t matches_staying;
-    int64_t matches_terminating;
-    int64_t matches_arriving;
-    int64_t matches_awaited;
-    int64_t carriers_present; /* staying or terminating */
-    int64_t carriers_arriving;
-    int64_t both_arriving;
+    int32_t matches_staying;
+    int32_t matches_terminating;
+    int32_t matches_arriving;
+    int32_t matches_awaited;
+    int32_t carriers_present; /* staying or terminating */
+    int32_t carriers_arriving;
+    int32_t both_arriving;
     const struct presence *arrival; /* some carrier that arrives or, failing that, some match */
     bool touched;
 };
@@ -30,7 +30,6 @@ struct domain {
     const char *value;
     LIST(uint32_t) hosts;
     LIST(const struct launch_option *) options; /* once census_add_options has run */
-    struct tally tally;
 };
 
 /* The domains of one topology key. */
@@ -38,8 +37,9 @@ struct topology {
     const char *key;
     uint32_t *domain_of_host; /* or NO_DOMAIN */
     LIST(struct domain) domains;
-    LIST(uint32_t) touched; /* the domains whose tally is not zero */
-    struct map numbers;     /* value -> index */
+    LIST(struct tally) tallies; /* one for each, and apart from them so as to stay in the cache */
+    LIST(uint32_t) touched;     /* the domains whose tally is not zero */
+    struct map numbers;         /* value -> index */
     bool has_options;
 };
 

@@ -25,7 +25,9 @@ static struct address_table address_table(struct arena *arena, size_t most)
 /* The address's slot, or the empty one where it belongs. */
 static struct address_slot *slot_of(const struct address_table *table, const void *address)
 {
-    size_t at = hash_number(0, (uintptr_t)address) & table->mask;
+    /* Neighbours in memory stay neighbours, since pods are mostly taken in that order. */
+    uintptr_t number = (uintptr_t)address;
+    size_t at = (hash_number(0, number >> 10) + ((number >> 6) & 15)) & table->mask;
     while (table->slots[at].address && table->slots[at].address != address)
         at = (at + 1) & table->mask;
     return &table->slots[at];
@@ -148,6 +150,59 @@ static const char *objection(const struct pod *pod, const struct origin *from,
     return existing && existing->state == NODE_BOOTING ? "it is moved to a booting node" : NULL;
 }
 
+static struct presence *presence_of(struct settling *settling, const struct pod_shape *shape,
+                                    const struct host *host)
+{
+    struct outcome *outcome = settling->outcome;
+    struct address_slot *slot = slot_of(&settling->populations, shape);
+    uint32_t index = (uint32_t)(host - outcome->hosts);
+
+    if (!slot->address) {
+        *slot = (struct address_slot){shape, outcome->populations.count};
+        LIST_PUSH(outcome->arena, outcome->populations,
+                  (struct population){slot->number, .shape = shape});
+    }
+    struct population *population = &outcome->populations.items[slot->number];
+    if (population->presences.count == 0 || LIST_LAST(population->presences).host != index)
+        LIST_PUSH(outcome->arena, population->presences, (struct presence){.host = index});
+    return &LIST_LAST(population->presences);
+}
+
+static void occupy(struct arena *arena, struct host *host, const struct pod_shape *shape)
+{
+    resources_add(arena, &host->requests, &shape->requests, 1);
+    LIST_EACH(port, shape->host_ports)
+        LIST_PUSH(arena, host->ports, port);
+}
+
+static void house(struct settling *settling, struct host *host, const struct pod *pod,
+                  bool arriving)
+{
+    struct arena *arena = settling->outcome->arena;
+    struct presence *presence = presence_of(settling, pod->shape, host);
+
+    LIST_PUSH(arena, host->residents, (struct resident){pod, arriving});
+    occupy(arena, host, pod->shape);
+    if (pod->volumes)
+        resources_add(arena, &host->attachments, &pod->volumes->attachments, 1);
+    presence->arriving += arriving;
+    presence->terminating += pod->terminating;
+    presence->staying += !arriving && !pod->terminating;
+    presence->example = arriving ? pod : presence->example;
+}
+
+/* On a node that exists, the cluster already has a pod for each DaemonSet that is to run there. */
+static void await_daemons(struct settling *settling, struct host *host)
+{
+    LIST_EACH(daemon, settling->outcome->cluster->daemon_sets) {
+        if (!pod_shape_selects(daemon->shape, &host->labels) ||
+            taints_first_untolerated(host->taints, &daemon->shape->tolerations, false))
+            continue;
+        presence_of(settling, daemon->shape, host)->awaited++;
+        occupy(settling->outcome->arena, host, daemon->shape);
+    }
+}
+
 static bool settle_pod(struct settling *settling, const struct pod *pod, struct error *err)
 {
     struct outcome *outcome = settling->outcome;
@@ -158,12 +213,10 @@ static bool settle_pod(struct settling *settling, const struct pod *pod, struct 
 
     if (fault)
         return FAULT(err, "pod %s/%s: %s", pod->shape->namespace, pod->name, fault);
-    if (from && from->kept_as) {
-        LIST_PUSH(outcome->arena, from->kept_as->residents, (struct resident){pod, false});
-    } else if (to) {
-        LIST_PUSH(outcome->arena, to->residents, (struct resident){pod, true});
-        to->has_arrivals = true;
-    }
+    if (from && from->kept_as)
+        house(settling, from->kept_as, pod, false);
+    else if (to)
+        house(settling, to, pod, true);
     return true;
 }
 
@@ -178,52 +231,6 @@ static bool check_removals(const struct settling *settling, struct error *err)
                          text_or(node->pinned, "its price is unknown"));
     }
     return true;
-}
-
-/* On a node that exists, the cluster already has a pod for each DaemonSet that is to run there. */
-static void await_daemons(const struct outcome *outcome, struct host *host)
-{
-    LIST_EACH(daemon, outcome->cluster->daemon_sets)
-        if (pod_shape_selects(daemon->shape, &host->labels) &&
-            !taints_first_untolerated(host->taints, &daemon->shape->tolerations, false))
-            LIST_PUSH(outcome->arena, host->awaited_daemons, daemon->shape);
-}
-
-/* Hosts are taken in order, so a shape's presence on the current one is its last. */
-static struct presence *presence_of(struct settling *settling, const struct pod_shape *shape,
-                                    uint32_t host)
-{
-    struct outcome *outcome = settling->outcome;
-    struct address_slot *slot = slot_of(&settling->populations, shape);
-    if (!slot->address) {
-        *slot = (struct address_slot){shape, outcome->populations.count};
-        LIST_PUSH(outcome->arena, outcome->populations,
-                  (struct population){slot->number, .shape = shape});
-    }
-    struct population *population = &outcome->populations.items[slot->number];
-    if (population->presences.count == 0 || LIST_LAST(population->presences).host != host)
-        LIST_PUSH(outcome->arena, population->presences, (struct presence){.host = host});
-    return &LIST_LAST(population->presences);
-}
-
-static void count_residents(struct settling *settling, uint32_t index)
-{
-    struct host *host = &settling->outcome->hosts[index];
-    if (host->planned->option)
-        await_daemons(settling->outcome, host);
-    LIST_EACH(daemon, host->awaited_daemons)
-        presence_of(settling, *daemon, index)->awaited++;
-    LIST_EACH(resident, host->residents) {
-        struct presence *presence = presence_of(settling, resident->pod->shape, index);
-        if (resident->arriving) {
-            presence->arriving++;
-            presence->example = resident->pod;
-        } else if (resident->pod->terminating) {
-            presence->terminating++;
-        } else {
-            presence->staying++;
-        }
-    }
 }
 
 bool outcome_settle(struct outcome *outcome, struct error *err)
@@ -246,7 +253,8 @@ bool outcome_settle(struct outcome *outcome, struct error *err)
     LIST_EACH(pod, cluster->pods)
         if (!settle_pod(&settling, *pod, err))
             return false;
-    for (uint32_t i = 0; i < outcome->host_count; i++)
-        count_residents(&settling, i);
+    for (size_t i = 0; i < outcome->host_count; i++)
+        if (outcome->hosts[i].planned->option)
+            await_daemons(&settling, &outcome->hosts[i]);
     return true;
 }

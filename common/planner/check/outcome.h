@@ -17,12 +17,13 @@ struct host {
     const struct taints *taints;
     const struct resources *allocatable;
     const struct resources *attachment_limits;
-    LIST(struct resident) residents;                /* node-bound and terminating pods too */
-    LIST(const struct pod_shape *) awaited_daemons; /* of a new node */
-    bool has_arrivals;
+    LIST(struct resident) residents; /* node-bound and terminating pods too */
+    struct resources requests;       /* these three count a new node's DaemonSets too */
+    struct resources attachments;
+    LIST(const struct host_port *) ports;
 };
 
-/* The pods of one shape on one host. */
+/* Pods of one shape on one host. There may be several such for a pair. */
 struct presence {
     uint32_t host;
     int32_t staying;

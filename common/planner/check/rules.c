@@ -132,11 +132,11 @@ bool rule_check_key(const struct outcome *outcome, const struct rule *rule,
 }
 
 static bool domain_fault(const struct outcome *outcome, const struct topology *topology,
-                         const struct domain *domain, const char *what, struct error *err)
+                         uint32_t domain, const char *what, struct error *err)
 {
-    const struct presence *arrival = domain->tally.arrival;
+    const struct presence *arrival = topology->tallies.items[domain].arrival;
     return POD_FAULT(err, arrival->example, &outcome->hosts[arrival->host], "%s in %s=%s", what,
-                     topology->key, domain->value);
+                     topology->key, topology->domains.items[domain].value);
 }
 
 /* No domain may hold a carrier and another pod that matches, unless both were there already. */
@@ -144,14 +144,13 @@ static bool check_anti_affinity(struct census *census, const struct rule *rule, 
 {
     const struct topology *topology = rule_tally(census, rule, NULL, NULL);
     LIST_EACH(index, topology->touched) {
-        const struct domain *domain = &topology->domains.items[*index];
-        const struct tally *tally = &domain->tally;
+        const struct tally *tally = &topology->tallies.items[*index];
         int64_t matches =
             tally->matches_staying + tally->matches_terminating + tally->matches_arriving;
         int64_t pairs = tally->carriers_arriving * matches - tally->both_arriving +
-                        tally->carriers_present * tally->matches_arriving;
+                        (int64_t)tally->carriers_present * tally->matches_arriving;
         if (pairs > 0)
-            return domain_fault(census->outcome, topology, domain, "anti-affinity is broken", err);
+            return domain_fault(census->outcome, topology, *index, "anti-affinity is broken", err);
     }
     return true;
 }
@@ -164,16 +163,15 @@ static bool check_affinity(struct census *census, const struct rule *rule, struc
     bool may_open = true;
 
     LIST_EACH(index, topology->touched)
-        may_open &= topology->domains.items[*index].tally.matches_staying == 0;
+        may_open &= topology->tallies.items[*index].matches_staying == 0;
     LIST_EACH(index, topology->touched) {
-        const struct domain *domain = &topology->domains.items[*index];
-        const struct tally *tally = &domain->tally;
+        const struct tally *tally = &topology->tallies.items[*index];
         int64_t anchors = tally->matches_staying + tally->matches_terminating +
                           tally->matches_awaited + tally->matches_arriving - tally->both_arriving;
         if (tally->carriers_arriving == 0 || anchors > 0)
             continue;
         if (!may_open || tally->both_arriving == 0)
-            return domain_fault(census->outcome, topology, domain, "its affinity finds no pod",
+            return domain_fault(census->outcome, topology, *index, "its affinity finds no pod",
                                 err);
         may_open = false;
     }

@@ -95,7 +95,8 @@ static int64_t least_matches(struct census *census, struct topology *topology,
         if (view->domains[i] == UNASKED)
             view->domains[i] = domain_counts(view, domain) ? COUNTS : IGNORED;
         if (view->domains[i] == COUNTS) {
-            least = MIN(least, domain->tally.matches_staying + domain->tally.matches_arriving);
+            least = MIN(least, topology->tallies.items[i].matches_staying +
+                                   topology->tallies.items[i].matches_arriving);
             found++;
         }
     }
@@ -112,14 +113,15 @@ static bool check_carrier(const struct outcome *outcome, const struct population
     LIST_EACH(presence, carrier->presences) {
         if (!presence->arriving)
             continue;
-        const struct domain *domain =
-            &topology->domains.items[topology->domain_of_host[presence->host]];
-        int64_t skew = domain->tally.matches_staying - least +
-                       (by_host ? domain->tally.matches_arriving : domain->tally.both_arriving);
+        uint32_t domain = topology->domain_of_host[presence->host];
+        const struct tally *tally = &topology->tallies.items[domain];
+        int64_t skew = tally->matches_staying - least +
+                       (by_host ? tally->matches_arriving : tally->both_arriving);
         if (skew > spread->max_skew)
             return POD_FAULT(err, presence->example, &outcome->hosts[presence->host],
                              "its spread has a skew of %" PRId64 " in %s=%s, and allows %d", skew,
-                             topology->key, domain->value, spread->max_skew);
+                             topology->key, topology->domains.items[domain].value,
+                             spread->max_skew);
     }
     return true;
 }
