@@ -68,6 +68,8 @@ static const struct section class_sections[] = {
 #define CONTAINER_FIELDS " name image resources ports env args command "
 #define RESOURCE_NAMES " cpu memory ephemeral-storage pods nodes nvidia.com/gpu "
 
+#define WORKLOAD_KINDS " Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job "
+
 static void doubt(struct doubter *self, const struct doc *at, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
@@ -257,7 +259,7 @@ void object_doubts(struct arena *arena, const char *kind, const struct doc *obje
         check_near_misses(&self, doc_get(spec, "kubelet"), KUBELET_FIELDS);
     } else if (text_equal(kind, "Pod")) {
         check_pod_spec(&self, spec, by_hand);
-    } else if (doc_get(spec, "template") || doc_get(spec, "replicas")) {
+    } else if (is_listed(WORKLOAD_KINDS, kind)) {
         if (by_hand)
             check_near_misses(&self, spec, WORKLOAD_FIELDS);
         if (doc_get(spec, "template"))
