@@ -7,6 +7,7 @@
 
 enum {
     LINGER_MS = 250,
+    REBIND_MS = 10,
     MAX_SUBSCRIPTION_BYTES = 4096,
     MESSAGES_PER_PUMP = 1000,
 };
@@ -15,7 +16,8 @@ struct outlet {
     zsock_t *publisher; /* XPUB, which is PUB that also shows subscriptions */
     zsock_t *gate;      /* answers ZeroMQ's questions about keys: ZAP, RFC 27 */
     const struct allowed_keys *allowed;
-    int port;
+    char *endpoint;
+    bool unbound;
 };
 
 static void require_keys(struct outlet *outlet, const struct key_pair *own)
@@ -54,9 +56,7 @@ bool outlet_open(struct address listen, const struct key_pair *own,
         outlet_close(outlet);
         return false;
     }
-    char *bound = zsock_last_endpoint(outlet->publisher);
-    outlet->port = (int)strtol(strrchr(bound, ':') + 1, NULL, 10);
-    free(bound);
+    outlet->endpoint = zsock_last_endpoint(outlet->publisher);
     *out = outlet;
     return true;
 }
@@ -67,12 +67,19 @@ void outlet_close(struct outlet *outlet)
         return;
     zsock_destroy(&outlet->publisher);
     zsock_destroy(&outlet->gate);
+    free(outlet->endpoint);
     free(outlet);
 }
 
 int outlet_port(const struct outlet *outlet)
 {
-    return outlet->port;
+    return (int)strtol(strrchr(outlet->endpoint, ':') + 1, NULL, 10);
+}
+
+/* ZeroMQ closes a listener's connections with it, but only a moment later frees the port. */
+void outlet_drop_subscribers(struct outlet *outlet)
+{
+    outlet->unbound |= zmq_unbind(zsock_resolve(outlet->publisher), outlet->endpoint) == 0;
 }
 
 void outlet_send(struct outlet *outlet, const struct bus_message *message)
@@ -125,6 +132,8 @@ struct outlet_news outlet_pump(struct outlet *outlet)
 {
     struct outlet_news news = {0};
     zmsg_t *message = NULL;
+    if (outlet->unbound)
+        outlet->unbound = zmq_bind(zsock_resolve(outlet->publisher), outlet->endpoint) != 0;
     for (int i = 0;
          i < MESSAGES_PER_PUMP && outlet->gate && (message = socket_receive(outlet->gate)); i++) {
         news.keys_refused += !answer_gate(outlet, message);
@@ -147,6 +156,8 @@ static void watch_socket(zsock_t *socket, struct wait_set *set)
 
 void outlet_watch(const struct outlet *outlet, struct wait_set *set)
 {
+    if (outlet->unbound)
+        wait_until(set, clock_monotonic_ms() + REBIND_MS);
     watch_socket(outlet->publisher, set);
     if (outlet->gate)
         watch_socket(outlet->gate, set);

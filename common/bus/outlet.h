@@ -26,6 +26,9 @@ MUST_USE bool outlet_open(struct address listen, const struct key_pair *own,
 void outlet_close(struct outlet *outlet);
 int outlet_port(const struct outlet *outlet);
 
+/* Drops every subscriber, so that each must show its key again. */
+void outlet_drop_subscribers(struct outlet *outlet);
+
 void outlet_send(struct outlet *outlet, const struct bus_message *message);
 
 struct outlet_news outlet_pump(struct outlet *outlet);

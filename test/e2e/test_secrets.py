@@ -9,7 +9,7 @@ CANARY = "canary-7f3a9"
 
 
 class Secrets(SandboxTest):
-    def test_tokens_and_what_pods_are_told_go_nowhere(self):
+    def test_tokens_user_data_and_what_pods_are_told_go_nowhere(self):
         self.start(flags=dict.fromkeys(SERVICES, ["--log-level=debug", "--heartbeat=200ms"]))
         settings = self.stack.settings
         traffic = self.stack.folder / "tap.out"
@@ -23,6 +23,7 @@ class Secrets(SandboxTest):
         deployment = objects.deployment("visible", 1, annotations={"example.com/token": CANARY})
         deployment["spec"]["template"]["spec"]["containers"][0].update(
             args=[CANARY], env=[{"name": "PASSWORD", "value": CANARY}])
+        self.kube.patch("EC2NodeClass", "default", {"spec": {"userData": f"echo {CANARY}"}})
         self.kube.create(deployment)
         self.wait_for_pods(1)
 

@@ -1,8 +1,10 @@
 # One program holds every target. By default it mutates the seeds blindly, as a test; with
 # STOWAGE_LIBFUZZER (see ./run) the same targets are driven by coverage instead.
 file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
+add_library(fuzz_entry_points OBJECT libfuzzer.c)
+target_include_directories(fuzz_entry_points PRIVATE ..)
 if(STOWAGE_LIBFUZZER)
-  add_executable(fuzz libfuzzer.c)
+  add_executable(fuzz $<TARGET_OBJECTS:fuzz_entry_points>)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 else()
   add_executable(fuzz main.c)

@@ -9,6 +9,15 @@ enum {
     HEARTBEATS_PER_REREAD = 5
 };
 
+static bool has_all(const struct allowed_keys *keys, const struct allowed_keys *earlier)
+{
+    LIST_EACH(key, *earlier) {
+        if (!allowed_keys_find(keys, key->public_key))
+            return false;
+    }
+    return true;
+}
+
 static bool read_allowed(struct shell *shell, struct error *err)
 {
     struct keyring *keyring = &shell->keyring;
@@ -27,6 +36,8 @@ static bool read_allowed(struct shell *shell, struct error *err)
 
     if (keyring->listed)
         logging_write(shell, LEVEL_INFO, NULL, "the list of allowed keys has changed");
+    if (shell->outlet && !has_all(&allowed, &keyring->allowed))
+        outlet_drop_subscribers(shell->outlet);
     keyring_close(keyring);
     keyring->allowed = allowed;
     keyring->arena = arena;

@@ -9,6 +9,13 @@
 PROTO_MESSAGE(probe_pods, PROBE_PODS_FIELDS);
 PROTO_STREAM(stream_pods, "test.pods", probe_pods, probe_pods);
 
+/* Debian's libzmq is not instrumented, so ThreadSanitizer cannot see its lock-free queues. */
+const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "called_from_lib:libzmq.so\ncalled_from_lib:libsodium.so\n";
+}
+
 struct probe {
     int64_t pods;
     int64_t to_add;

@@ -75,6 +75,15 @@ static void assert_never_current(const struct child *child)
     assert_null(strstr(child_log(child, &f.arena), "current with"));
 }
 
+/* Of pods, in the last line that gives one. */
+static long last_count(const struct child *child)
+{
+    long count = 0;
+    for (const char *at = child_log(child, &f.arena); (at = strstr(at, " with ")); at++)
+        count = strtol(at + strlen(" with "), NULL, 10);
+    return count;
+}
+
 static const char *get(int port, const char *path)
 {
     struct http_reply reply;
@@ -159,18 +168,33 @@ TEST(test_only_an_allowed_key_can_publish_and_only_for_its_own_cluster)
     assert_never_current(&f.follower);
 }
 
-TEST(test_keys_are_added_and_revoked_without_a_restart)
+TEST(test_a_key_is_added_without_a_restart)
 {
     START(follower, "%s %s", f.redis, new_key("solver", "*"));
     AWAIT(follower, "started");
-    const char *before = TEXT("%s", buffer_text(&f.allowed));
     START(publisher, "%s %s --publish=3", f.redis, new_key("watcher", "prod"));
     AWAIT(follower, "current with 3 pods");
-    write_file("allowed", before);
-    for (int tries = 0; !strstr(AWAIT(follower, "current with 3 pods"), "behind"); tries++) {
-        assert_in_range(tries, 0, 600);
+}
+
+TEST(test_a_revoked_key_loses_the_subscription_that_it_has)
+{
+    const char *keys[] = {new_key("watcher", "prod"), new_key("solver", "*"), NULL};
+    const char *without = TEXT("%s", buffer_text(&f.allowed));
+    keys[2] = new_key("leaver", "-");
+    write_file("own-list", buffer_text(&f.allowed));
+    START(publisher, "%s %s --publish=1 --add=1000", f.redis, keys[0]);
+    START(follower, "%s %s", f.redis, keys[1]);
+    START(third, "%s %s --bus-allow=%s/own-list", f.redis, keys[2], f.stack.folder);
+    AWAIT(third, "current with");
+
+    write_file("allowed", without);
+    AWAIT(publisher, "that would subscribe: its key is not allowed");
+    long at_revocation = last_count(&f.follower);
+    for (int tries = 0; last_count(&f.follower) < at_revocation + 20; tries++) {
+        assert_in_range(tries, 0, 1200);
         usleep(50000);
     }
+    assert_true(last_count(&f.third) < at_revocation + 10);
 }
 
 TEST(test_a_named_peer_s_key_is_found_among_the_allowed)
@@ -240,8 +264,9 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_only_an_allowed_key_can_read, set_up, tear_down),
         cmocka_unit_test_setup_teardown(
             test_only_an_allowed_key_can_publish_and_only_for_its_own_cluster, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(test_keys_are_added_and_revoked_without_a_restart, set_up,
-                                        tear_down),
+        cmocka_unit_test_setup_teardown(test_a_key_is_added_without_a_restart, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(test_a_revoked_key_loses_the_subscription_that_it_has,
+                                        set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_a_named_peer_s_key_is_found_among_the_allowed, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(test_the_bus_will_not_leave_loopback_without_keys, set_up,
