@@ -1,0 +1,50 @@
+"""What is launched when the spot market does not give what was planned."""
+
+import json
+
+from harness import SERVICES, SandboxTest, objects
+
+MARGIN = 1.2
+
+
+def record(claim, name):
+    return json.loads(claim["metadata"]["annotations"][f"stowage.dev/{name}"])
+
+
+class SpotMarket(SandboxTest):
+    def test_a_market_that_prefers_large_instances_stays_within_the_margin(self):
+        market = {"c5.4xlarge": 0.20, "c5.9xlarge": 0.23, "m5.24xlarge": 0.45}
+        self.start([], objects.pool(capacity_types=["spot"], instance_types=list(market),
+                                    disruption={"consolidateAfter": "Never"}))
+        for instance_type, price in market.items():
+            self.cloud.market(instanceType=instance_type, capacityType="spot", pricePerHour=price)
+        self.up(*SERVICES)
+        self.cloud.configure(preferLarge=True)
+        self.kube.create(
+            objects.deployment("ci", 13, cpu="10", affinity=objects.one_per_node("ci")))
+        self.wait_for_pods(13)
+
+        prices = {each["id"]: each["pricePerHour"] for each in self.wait_until_accounted_for()}
+        claims = self.kube.list("NodeClaim")
+        for claim in claims:
+            given = record(claim, "given")
+            self.assertAlmostEqual(given["pricePerHour"], prices[given["instanceID"]])
+            self.assertLessEqual(given["pricePerHour"],
+                                 MARGIN * record(claim, "planned")["pricePerHour"])
+        self.assertEqual([record(claim, "given")["instanceType"] for claim in claims],
+                         13 * ["c5.9xlarge"])
+        self.assertTrue(any("EC2 preferred" in record(claim, "given")["why"] for claim in claims))
+
+    def test_with_the_ten_cheapest_pools_empty_pods_run_within_three_rounds(self):
+        self.start([], objects.pool(capacity_types=["spot", "on-demand"]))
+        for instance_type, price in (("c5.large", 0.02), ("m5.large", 0.022)):
+            for zone in "abcdf":
+                self.cloud.market(instanceType=instance_type, zone=f"us-east-1{zone}",
+                                  capacityType="spot", pricePerHour=price, capacity=0)
+        self.up(*SERVICES)
+        self.kube.create(objects.deployment("web", 1))
+        self.wait_for_pods(1)
+
+        self.assertGreater(len([call for call in self.cloud.calls("CreateFleet")
+                                if "DryRun" not in call["parameters"]]), 1)
+        self.assertLessEqual(self.metric("launcher", "karpenter_nodeclaims_created_total"), 3)
