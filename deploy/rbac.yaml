@@ -82,10 +82,14 @@ rules:
 - apiGroups: [karpenter.k8s.aws]
   resources: [ec2nodeclasses, ec2nodeclasses/status]
   verbs: [get, patch]
-# Pods are patched only to add the toleration that steers them to their node.
+# Pods are patched only to steer them to their node, or to give an only replica a successor.
 - apiGroups: [""]
   resources: [nodes, pods]
   verbs: [patch, delete]
+# One node's pods are listed before it is given up, in case the view lags.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list]
 - apiGroups: [""]
   resources: [pods/eviction, events]
   verbs: [create]

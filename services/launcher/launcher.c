@@ -41,8 +41,10 @@ static void on_proposal(void *context, const struct event *event, struct turn *t
 
 static void on_report(void *context, const struct event *event, struct turn *turn)
 {
-    if (launcher_leads(context, turn))
-        reports_refused_pods(context, event->body, turn);
+    if (!launcher_leads(context, turn))
+        return;
+    reports_refused_pods(context, event->body, turn);
+    reports_kept_nodes(context, event->body, turn);
 }
 
 static void on_classes(void *context, struct turn *turn)
@@ -146,7 +148,8 @@ static void destroy(void *core)
     map_release(&self->memories);
     map_release(&self->dirty);
     map_release(&self->busy);
-    arena_release(&self->promised_arena);
+    deadlines_release(&self->nodes_confirmed);
+    arena_release(&self->derived.arena);
     free(self);
 }
 

@@ -67,7 +67,8 @@ static void note_change(struct launcher *self, const struct view_change *change,
 
 void rounds_note_changes(struct launcher *self, struct turn *turn)
 {
-    steering_forget(self);
+    arena_release(&self->derived.arena);
+    self->derived = (struct derived){0};
     if (view_revision(self->view) == self->revision)
         return;
     self->revision = view_revision(self->view);
@@ -151,6 +152,7 @@ static void sweep(struct launcher *self, struct turn *turn)
     if (self->leading)
         sweep_as_leader(self, turn);
     calls_forget_old(self->calls, turn->now.ms);
+    deadlines_expire(&self->nodes_confirmed, turn->now.ms);
     events_forget_old(self->events, turn->now.ms);
     breakers_forget_old(self->breakers, self->view, turn->now.ms);
 }

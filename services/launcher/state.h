@@ -5,9 +5,17 @@
  */
 #pragma once
 
+#include "launcher/io/deadlines.h"
 #include "launcher/launcher.h"
 #include "model/bar.h"
 #include "view/view.h"
+
+/* What has been worked out from the view as it is now. Each is NULL until someone asks for it. */
+struct derived {
+    struct arena arena;
+    const struct promised_pods *promised;
+    struct limits *limits;
+};
 
 struct launcher {
     const struct launcher_settings *settings;
@@ -29,9 +37,9 @@ struct launcher {
     struct map dirty;    /* the claims to visit at the end of this turn */
     struct map busy;     /* the claims that wait for something, and are visited at every tick */
 
-    /* What promises_assign made of the view as it is now; NULL until someone asks. */
-    const struct promised_pods *promised;
-    struct arena promised_arena;
+    struct deadlines nodes_confirmed; /* by uid: see claim/live_pods.h */
+
+    struct derived derived;
 
     int64_t tick_at_ms;
     int64_t sweep_at_ms;

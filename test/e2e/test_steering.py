@@ -38,7 +38,7 @@ class Steering(SandboxTest):
         self.create_tight_workload(flags={"launcher": ["--hold-timeout=3s"]})
         rules = self.kube.get("ClusterRole", "stowage-launcher")["rules"]
         for rule in rules:
-            if "pods" in rule["resources"]:
+            if "pods" in rule["resources"] and "patch" in rule["verbs"]:
                 rule["verbs"].remove("patch")
                 rules.append({**rule, "verbs": ["patch"], "resources": ["nodes"]})
         self.kube.patch("ClusterRole", "stowage-launcher", {"rules": rules})

@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "launcher/claim/launch_record.h"
+#include "launcher/disruption/replacement_record.h"
 #include "launcher/io/object.h"
+#include "model/marks.h"
 #include "model/names.h"
 
 struct pool_use {
@@ -62,6 +64,33 @@ static int64_t list_price_of(const struct launcher *self, const struct view_obje
     return offering ? offering->price_microusd_per_hour : 0;
 }
 
+/* Its offers never change, and reading them is slow, so the answer is kept in its memory. */
+static struct footprint largest_possible(const struct launcher *self, struct arena *arena,
+                                         const struct view_object *claim)
+{
+    struct claim_memory *memory = map_get(&self->memories, claim->key);
+    const bool remembers = memory && text_equal(memory->uid, claim->ref.uid);
+    struct footprint largest = {0};
+    struct launch_record record;
+
+    if (remembers && memory->largest)
+        return *memory->largest;
+    if (launch_record_read(arena, claim, &record)) {
+        LIST_EACH(offer, record.offers) {
+            const struct footprint possible = footprint_of_offer(arena, offer);
+            largest = footprint_max(arena, &largest, &possible);
+        }
+    }
+    if (remembers) {
+        memory->largest = ARENA_NEW(&memory->arena, struct footprint, 1);
+        memory->largest->price_microusd_per_hour = largest.price_microusd_per_hour;
+        LIST_EACH(resource, largest.resources)
+            resources_set(&memory->arena, &memory->largest->resources,
+                          arena_strdup(&memory->arena, resource->name), resource->amount);
+    }
+    return largest;
+}
+
 struct footprint footprint_of_claim(const struct launcher *self, struct arena *arena,
                                     const struct view_object *claim)
 {
@@ -69,19 +98,12 @@ struct footprint footprint_of_claim(const struct launcher *self, struct arena *a
         .capacity = doc_at(claim->doc, "status.capacity"),
         .price_microusd_per_hour = list_price_of(self, claim),
     };
-    struct launch_record record;
 
+    if (object_annotation(claim, MARK_LAUNCH))
+        return largest_possible(self, arena, claim);
     if (!offer.capacity)
         offer = claim_offer(arena, claim);
-    struct footprint footprint = footprint_of_offer(arena, &offer);
-
-    if (launch_record_read(arena, claim, &record)) {
-        LIST_EACH(other, record.offers) {
-            const struct footprint possible = footprint_of_offer(arena, other);
-            footprint = footprint_max(arena, &footprint, &possible);
-        }
-    }
-    return footprint;
+    return footprint_of_offer(arena, &offer);
 }
 
 static struct resources *used_by(struct limits *self, const char *pool_name)
@@ -159,4 +181,39 @@ const char *limits_refuse(struct limits *self, const struct node_pool *pool,
         return arena_printf(self->arena, "the cluster's cap of $%g an hour",
                             (double)most_price / 1e6);
     return NULL;
+}
+
+/* The nodes that it replaces may not have been marked as leaving yet. */
+static void charge_for_stay(const struct visit *visit, struct limits *limits, int64_t times)
+{
+    const struct launcher *self = visit->launcher;
+    struct replacement replacement = replacement_read(visit->turn->arena, visit->claim);
+
+    LIST_PUSH(visit->turn->arena, replacement.removed,
+              (struct removal){.claim = visit->claim->key});
+    LIST_EACH(removal, replacement.removed) {
+        const struct view_object *claim = view_find(self->view, KUBE_NODE_CLAIM, removal->claim);
+
+        if (claim && !view_is_leaving(self->view, claim)) {
+            const struct footprint footprint = footprint_of_claim(self, limits->arena, claim);
+            limits_charge(limits, object_label(claim, LABEL_NODE_POOL), &footprint, times);
+        }
+    }
+}
+
+const char *limits_refuse_stored(const struct visit *visit)
+{
+    struct derived *derived = &visit->launcher->derived;
+    const struct view_object *pool = claim_pool(visit->launcher->view, visit->claim);
+    const struct footprint own =
+        footprint_of_claim(visit->launcher, visit->turn->arena, visit->claim);
+
+    if (!pool)
+        return NULL;
+    if (!derived->limits)
+        derived->limits = limits_measure(visit->launcher, &derived->arena);
+    charge_for_stay(visit, derived->limits, -1);
+    const char *refusal = limits_refuse(derived->limits, pool->pool, &own);
+    charge_for_stay(visit, derived->limits, 1);
+    return refusal;
 }

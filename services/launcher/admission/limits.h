@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "launcher/state.h"
+#include "launcher/claim/visit.h"
 #include "proto/plan.h"
 
 /* What one node takes. */
@@ -29,3 +29,6 @@ void limits_charge(struct limits *self, const char *pool_name, const struct foot
 /* The limit that one more such node would exceed, for people; or NULL. */
 const char *limits_refuse(struct limits *self, const struct node_pool *pool,
                           const struct footprint *footprint);
+
+/* The same for a claim that is stored, and so counted already. */
+const char *limits_refuse_stored(const struct visit *visit);

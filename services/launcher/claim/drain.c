@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "kube/request.h"
+#include "launcher/claim/live_pods.h"
 #include "launcher/claim/surge.h"
 #include "launcher/claim/visit.h"
 #include "launcher/disruption/blockers.h"
@@ -155,7 +156,8 @@ enum drain_stage drain_advance(struct launcher *self, const struct drain *drain,
     const bool evicting = evict_first_wave(self, drain, turn);
     if (drain->deadline_unix_ms && turn->now.unix_ms >= drain->deadline_unix_ms)
         return DRAIN_DONE;
-    if (evicting)
+    if (evicting ||
+        (!drain->confirmed && !live_pods_are_in_view(self, drain->node, drain->claim_name, turn)))
         return DRAIN_EVICTING;
     return volumes_are_detaching(self, drain, turn->arena) ? DRAIN_DETACHING : DRAIN_DONE;
 }

@@ -14,6 +14,7 @@ struct drain {
     int64_t began_unix_ms;  /* 0 when there is no time to wait for pods' successors */
     /* By then every pod is deleted, whatever protects it. 0 to wait for ever. */
     int64_t deadline_unix_ms;
+    bool confirmed; /* it was found drained before, so the API server need not be asked again */
 };
 
 enum drain_stage {

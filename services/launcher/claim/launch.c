@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "document/json.h"
+#include "launcher/admission/limits.h"
 #include "launcher/claim/instance.h"
 #include "launcher/claim/launch_record.h"
 #include "launcher/claim/shortage.h"
@@ -294,6 +295,22 @@ static void adopt(const struct visit *visit)
         show_trouble(visit, "NoCompatibleInstanceTypes", err.text);
 }
 
+/* A deposed leader's claim may be stored after its successor has admitted others. Whichever is
+ * stored last sees the rest, so this look before the first call to EC2 catches what admission could
+ * not. */
+static bool exceeds_limits(const struct visit *visit)
+{
+    if (visit->memory->within_limits || visit->launcher->settings->break_recheck)
+        return false;
+    const char *limit = limits_refuse_stored(visit);
+
+    visit->memory->within_limits = !limit;
+    if (limit && claim_delete(visit, "limit_exceeded"))
+        events_warn(visit->launcher->events, visit->turn, visit->claim->ref, "LimitExceeded",
+                    "its node would exceed %s", limit);
+    return limit != NULL;
+}
+
 /* Reading the record is not cheap, and in a burst most claims can only wait. */
 static bool must_wait(const struct visit *visit)
 {
@@ -316,7 +333,7 @@ static void pursue_instance(const struct visit *visit)
             store_instance(visit, &attempt.record);
         else if (refused && visit->memory->failure_confirmed)
             drop_request(visit, &attempt.record);
-        else
+        else if (!exceeds_limits(visit))
             ask_ec2(visit, &attempt, refused);
     } else if (attempt.record.offers.count > 0 && !attempt.record.request) {
         prepare_request(visit, &attempt.record);

@@ -76,19 +76,13 @@ static void steer(struct launcher *self, const struct promised_pod *promised, st
                       claim_name);
 }
 
-void steering_forget(struct launcher *self)
-{
-    arena_release(&self->promised_arena);
-    self->promised = NULL;
-}
-
 static const struct promised_pods *promised_now(struct launcher *self)
 {
-    if (!self->promised) {
-        const struct promised_pods promised = promises_assign(&self->promised_arena, self->view);
-        self->promised = arena_copy(&self->promised_arena, &promised, sizeof promised);
+    if (!self->derived.promised) {
+        const struct promised_pods promised = promises_assign(&self->derived.arena, self->view);
+        self->derived.promised = arena_copy(&self->derived.arena, &promised, sizeof promised);
     }
-    return self->promised;
+    return self->derived.promised;
 }
 
 /* Notes that pods wait for the claim, and returns whether this launcher is to steer them now. */

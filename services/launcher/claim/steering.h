@@ -13,8 +13,6 @@ bool steering_is_on(const struct launcher *self, const struct turn *turn);
 /* Steers the pods of every claim that this launcher owns. */
 void steering_advance(struct launcher *self, struct turn *turn);
 
-/* Call at every update of the view. */
-void steering_forget(struct launcher *self);
 /* Call with each pod that changes; it may be NULL. */
 void steering_note_pod(struct launcher *self, const struct view_pod *pod, const struct turn *turn);
 

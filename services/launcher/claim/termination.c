@@ -39,7 +39,8 @@ static int64_t deadline_of(const struct visit *visit)
 static bool drain_node(const struct visit *visit, struct edit *claim)
 {
     const struct drain drain = {visit->node, visit->claim->ref.name,
-                                object_deleted_unix_ms(visit->claim), deadline_of(visit)};
+                                object_deleted_unix_ms(visit->claim), deadline_of(visit),
+                                object_is(visit->claim, CONDITION_DRAINED)};
     const enum drain_stage stage = drain_advance(visit->launcher, &drain, visit->turn);
     /* A pod that was bound just before the taint needs a moment to appear in the view. */
     const bool too_soon = visit->turn->now.unix_ms < object_deleted_unix_ms(visit->claim) +

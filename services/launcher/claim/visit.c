@@ -35,6 +35,7 @@ void claim_memory_free(struct claim_memory *memory)
 {
     if (!memory)
         return;
+    arena_release(&memory->arena);
     free(memory->uid);
     free(memory->given);
     free(memory->failed_token);

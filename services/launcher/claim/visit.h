@@ -19,6 +19,10 @@ enum instance_sighting {
 /* What this process has seen of a claim. Losing it costs only time. */
 struct claim_memory {
     char *uid;
+    struct arena arena;
+    struct footprint *largest; /* of its offers, in the arena; or NULL */
+    bool within_limits;
+
     char *given;        /* MARK_GIVEN, from when EC2 has named the instance */
     size_t given_offer; /* its place in the launch record */
     char *failed_token; /* CreateFleet gave no instance under it */

@@ -17,6 +17,16 @@ void reports_refused_pods(struct launcher *self, const struct plan_report *repor
     }
 }
 
+void reports_kept_nodes(struct launcher *self, const struct plan_report *report, struct turn *turn)
+{
+    LIST_EACH(kept, report->kept_nodes) {
+        const struct view_object *node = view_find(self->view, KUBE_NODE, kept->node);
+
+        if (node && kept->reason)
+            events_inform(self->events, turn, node->ref, "Unconsolidatable", "%s", kept->reason);
+    }
+}
+
 void reports_bad_objects(struct launcher *self, struct turn *turn)
 {
     for (enum kube_kind kind = 0; kind < KUBE_KIND_COUNT; kind++) {

@@ -6,4 +6,5 @@
 
 void reports_refused_pods(struct launcher *self, const struct plan_report *report,
                           struct turn *turn);
+void reports_kept_nodes(struct launcher *self, const struct plan_report *report, struct turn *turn);
 void reports_bad_objects(struct launcher *self, struct turn *turn);

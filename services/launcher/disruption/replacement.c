@@ -7,6 +7,7 @@
 #include "base/timestamp.h"
 #include "launcher/admission/admission.h"
 #include "launcher/admission/breakers.h"
+#include "launcher/claim/live_pods.h"
 #include "launcher/disruption/blockers.h"
 #include "launcher/disruption/budget.h"
 #include "launcher/disruption/markings.h"
@@ -281,7 +282,9 @@ static void delete_old(const struct work *work, const struct censuses *censuses)
             continue;
         /* Its turn is kept even if the call must wait, so that every leader picks the same. */
         census->disrupted++;
-        if (claim_delete(member, reason))
+        if ((!member->node ||
+             live_pods_are_in_view(work->launcher, member->node, NULL, work->turn)) &&
+            claim_delete(member, reason))
             events_inform(work->launcher->events, work->turn, member->claim->ref,
                           "DisruptionTerminating", "removing the node: %s", reason);
     }
@@ -307,7 +310,8 @@ static const char *carry_on(const struct work *work, struct progress progress,
     if (trouble)
         return trouble;
     delete_old(work, censuses);
-    return late && progress_of(work).draining == 0 ? "budgets did not allow it in time" : NULL;
+    return late && progress_of(work).draining == 0 ? "its old nodes could not be deleted in time"
+                                                   : NULL;
 }
 
 static void advance(const struct work *work, const struct censuses *censuses)

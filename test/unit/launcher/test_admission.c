@@ -76,6 +76,22 @@ WORLD_TEST(test_limit_holds_within_one_proposal)
     assert_contains(world_event(world, "LimitExceeded"), "8 CPUs");
 }
 
+WORLD_TEST(test_claim_that_a_deposed_leader_stores_late_is_not_launched_over_the_limit)
+{
+    world_patch(world, KUBE_NODE_POOL, "default", "{spec: {limits: {cpu: 4}}}");
+    world_start(world);
+    struct doc *late =
+        doc_copy(&world->arena, world_claim(world, world_propose(world, "c5.xlarge", NULL, 0)));
+
+    world_run(world, 2);
+    doc_put_text(&world->arena, doc_get(late, "metadata"), "name", "late");
+    world_store(world, KUBE_NODE_CLAIM, late);
+    world_run(world, 2);
+
+    assert_null(world_claim(world, "late"));
+    assert_int_equal(world_launched_instances(world), 1);
+}
+
 WORLD_TEST(test_ec2_is_not_offered_a_type_that_would_exceed_a_limit)
 {
     world_patch(world, KUBE_NODE_POOL, "default", "{spec: {limits: {memory: 24Gi}}}");
@@ -157,6 +173,26 @@ WORLD_TEST(test_of_two_overlays_that_clash_one_is_shown_as_not_applied)
     assert_true(object_condition_is(world_get(world, KUBE_NODE_OVERLAY, "b"), "Ready", "True"));
 }
 
+WORLD_TEST(test_solvers_reasons_become_events)
+{
+    world_start(world);
+    const char *node = world_node_name(world, world_grow(world, "c5.xlarge", "web", 1));
+    struct plan_report report = {0};
+
+    LIST_PUSH(
+        &world->arena, report.refusals,
+        (struct plan_refused_pod){"default", "web-0",
+                                  doc_text_at(world_get(world, KUBE_POD, "web-0"), "metadata.uid"),
+                                  "needs 900 CPUs"});
+    LIST_PUSH(&world->arena, report.kept_nodes,
+              (__typeof__(*report.kept_nodes.items)){node, "nothing is cheaper"});
+    driver_publish(world->driver, &topic_plan_report, "test", &report);
+    world_run(world, 1);
+
+    assert_contains(world_event(world, "FailedScheduling"), "needs 900 CPUs");
+    assert_contains(world_event(world, "Unconsolidatable"), "nothing is cheaper");
+}
+
 WORLD_TEST(test_launcher_stands_still_while_karpenter_holds_the_lease)
 {
     world_put(world,
@@ -226,12 +262,14 @@ int main(void)
         TEST_IN_WORLD(test_new_leader_waits_for_claims_that_its_view_lacks),
         TEST_IN_WORLD(test_nothing_is_bought_on_a_view_that_lags),
         TEST_IN_WORLD(test_limit_holds_within_one_proposal),
+        TEST_IN_WORLD(test_claim_that_a_deposed_leader_stores_late_is_not_launched_over_the_limit),
         TEST_IN_WORLD(test_ec2_is_not_offered_a_type_that_would_exceed_a_limit),
         TEST_IN_WORLD(test_cluster_caps_hold_across_proposals),
         TEST_IN_WORLD(test_malformed_launch_stops_no_other),
         TEST_IN_WORLD(test_pool_with_a_misspelt_capacity_type_is_not_ready_and_says_why),
         TEST_IN_WORLD(test_pool_without_its_class_is_not_ready),
         TEST_IN_WORLD(test_of_two_overlays_that_clash_one_is_shown_as_not_applied),
+        TEST_IN_WORLD(test_solvers_reasons_become_events),
         TEST_IN_WORLD(test_launcher_stands_still_while_karpenter_holds_the_lease),
         TEST_IN_WORLD(test_shadow_mode_changes_nothing),
         TEST_IN_WORLD(test_claims_are_shared_out_and_move_when_a_launcher_comes_or_goes),

@@ -178,6 +178,23 @@ WORLD_TEST(test_marked_pod_that_lands_just_before_the_taint_keeps_its_node)
     assert_unmarked(world, "default-1");
 }
 
+WORLD_TEST(test_node_is_neither_removed_nor_terminated_under_a_pod_that_the_view_lacks)
+{
+    world_start(world);
+    const char *claim = world_grow(world, "c5.xlarge", "web", 1);
+    world_scale(world, "web", 0);
+    world_run(world, 1);
+    world->pods_frozen = true;
+    world_put(world, "{kind: Pod, metadata: {name: job}, spec: {nodeName: %s, containers: [{}]}}",
+              world_node_name(world, claim));
+
+    world_run(world, 30);
+    assert_int_equal(world->most_deleting, 0);
+    world_delete(world, KUBE_NODE_CLAIM, claim, 0);
+    world_run(world, 30);
+    assert_int_equal(world_live_instances(world), 1);
+}
+
 WORLD_TEST(test_without_the_second_look_that_node_would_go)
 {
     world->settings.break_recheck = true;
@@ -301,6 +318,7 @@ int main(void)
         TEST_IN_WORLD(test_replacement_without_capacity_is_rolled_back),
         TEST_IN_WORLD(test_pod_marked_while_the_new_node_boots_is_not_evicted),
         TEST_IN_WORLD(test_marked_pod_that_lands_just_before_the_taint_keeps_its_node),
+        TEST_IN_WORLD(test_node_is_neither_removed_nor_terminated_under_a_pod_that_the_view_lacks),
         TEST_IN_WORLD(test_without_the_second_look_that_node_would_go),
         TEST_IN_WORLD(test_replacement_is_refused_when_a_node_has_changed_or_a_pod_budget_is_spent),
         TEST_IN_WORLD(test_nodes_of_later_steps_take_no_evicted_pod),

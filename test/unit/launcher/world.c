@@ -114,7 +114,8 @@ static void on_change(void *context, const struct version *before, const struct 
     if (latest->kind == KUBE_LEASE || latest->kind == KUBE_EVENT)
         return;
     world->evictions += pod_begins_to_go && world->evicting;
-    (after ? view_source_put : view_source_remove)(world->source, latest->kind, latest->object);
+    if (latest->kind != KUBE_POD || !world->pods_frozen)
+        (after ? view_source_put : view_source_remove)(world->source, latest->kind, latest->object);
     world->changed = true;
     MAP_EACH(entry, &world->kubernetes.objects[KUBE_NODE_CLAIM])
         deleting += version_is_deleting(entry->value);

@@ -48,6 +48,7 @@ struct world {
     LIST(struct app) apps;
 
     int64_t view_lag_ms;
+    bool pods_frozen;   /* the watch of pods delivers nothing, and nobody notices */
     bool view_lagging;  /* the watcher says that a watch is broken */
     const char *denied; /* requests whose "METHOD target" holds this get 403 */
     bool evictions_refused;

@@ -1,0 +1,75 @@
+#include "launcher/claim/live_pods.h"
+
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "kube/reply.h"
+#include "kube/request.h"
+#include "launcher/io/calls.h"
+#include "launcher/io/object.h"
+#include "model/names.h"
+
+#define GOOD_FOR_MS (3 * SECOND_MS)
+
+static bool is_in_view(const struct launcher *self, const struct doc *pod, struct arena *arena)
+{
+    static const char *const marks[] = {ANNOTATION_DO_NOT_DISRUPT, ANNOTATION_SAFE_TO_EVICT};
+    const struct doc *metadata = doc_get(pod, "metadata");
+    const char *phase = doc_text_at(pod, "status.phase");
+    const struct view_pod *known = view_find_pod(
+        self->view,
+        arena_printf(arena, "%s/%s", text_or(doc_text_at(metadata, "namespace"), "default"),
+                     text_or(doc_text_at(metadata, "name"), "")));
+
+    if (text_equal(phase, "Succeeded") || text_equal(phase, "Failed"))
+        return true;
+    if (!known || !text_equal(known->ref.uid, doc_text_at(metadata, "uid")) ||
+        !text_equal(known->node_name, doc_text_at(pod, "spec.nodeName")))
+        return false;
+    for (size_t i = 0; i < ARRAY_COUNT(marks); i++) {
+        if (!text_equal(pod_annotation(known, marks[i]),
+                        doc_text(doc_get(doc_get(metadata, "annotations"), marks[i]))))
+            return false;
+    }
+    return true;
+}
+
+static bool read_pods(struct launcher *self, const struct call *call,
+                      const struct http_reply *reply, struct turn *turn, struct error *err)
+{
+    struct kube_page page;
+
+    if (!kube_read_page(turn->arena, reply, &page, err))
+        return false;
+    DOC_EACH(pod, page.items) {
+        if (!is_in_view(self, pod, turn->arena))
+            return true;
+    }
+    deadlines_set(&self->nodes_confirmed, call->basis, turn->now.ms + GOOD_FOR_MS);
+    self->tick_at_ms = turn->now.ms;
+    return true;
+}
+
+bool live_pods_are_in_view(struct launcher *self, const struct view_object *node,
+                           const char *claim_name, struct turn *turn)
+{
+    struct arena *arena = turn->arena;
+
+    if (self->settings->break_recheck ||
+        deadlines_has(&self->nodes_confirmed, node->ref.uid, turn->now.ms))
+        return true;
+    const struct kube_query query = {
+        .kind = KUBE_POD,
+        .field_selector = arena_printf(arena, "spec.nodeName=%s", node->ref.name),
+    };
+    const struct call call = {
+        .subject = arena_printf(arena, "pods/%s", node->ref.uid),
+        .basis = node->ref.uid,
+        .what = arena_printf(arena, "list the pods of node %s", node->ref.name),
+        .claim = claim_name,
+        .rest_ms = SECOND_MS,
+        .read = read_pods,
+    };
+
+    calls_try(self->calls, &call, kube_list(arena, query, 0, NULL), turn);
+    return false;
+}
