@@ -12,6 +12,7 @@
 #define OBJECTS_PER_LOOK_MS 250
 
 #define SEARCH_MS_PER_POD 50
+#define RESEND_INTERVAL_MS 500
 #define FIRST_ANSWER_WAIT_MS (2 * SECOND_MS)
 #define LONGEST_ANSWER_WAIT_MS (10 * SECOND_MS)
 
@@ -56,6 +57,9 @@ struct provisioning {
     struct map awaited; /* names of claims that were proposed and are not in the view yet */
     int64_t await_until_ms;
     int64_t answer_wait_ms;
+    struct arena unanswered_arena;
+    const struct plan_proposal *unanswered; /* the last one, until any of it shows in the view */
+    int64_t resend_ms;
     bool refusals_reported;
 };
 
@@ -84,6 +88,7 @@ void provisioning_free(struct provisioning *self)
     solve_free(self->solve);
     map_release(&self->waiting);
     map_release(&self->awaited);
+    arena_release(&self->unanswered_arena);
     free(self);
 }
 
@@ -96,6 +101,26 @@ bool provisioning_is_busy(const struct provisioning *self)
 bool provisioning_is_solving(const struct provisioning *self)
 {
     return self->solve != NULL;
+}
+
+static void stop_resending(struct provisioning *self)
+{
+    self->unanswered = NULL;
+    arena_release(&self->unanswered_arena);
+}
+
+/* It may have been lost, or have come between two leaders. A copy is refused as stale. */
+static void resend_if_due(struct provisioning *self, struct turn *turn)
+{
+    if (self->waiting.count == 0)
+        stop_resending(self);
+    if (!self->unanswered)
+        return;
+    if (turn->now.ms >= self->resend_ms) {
+        turn_publish(turn, &topic_plan_proposal, self->tenant->name, self->unanswered);
+        self->resend_ms = turn->now.ms + RESEND_INTERVAL_MS;
+    }
+    turn_wake_at(turn, self->resend_ms);
 }
 
 static void repeat_within(struct provisioning *self, int64_t wait_ms)
@@ -119,6 +144,7 @@ void provisioning_note_change(struct provisioning *self, const struct view_chang
     self->claim_went |= is_claim && change->removed;
     if ((is_claim && map_remove(&self->awaited, change->key)) ||
         (change->kind == KUBE_CONFIG_MAP && map_remove(&self->awaited, AWAITED_GROUPS))) {
+        stop_resending(self);
         self->answer_wait_ms = FIRST_ANSWER_WAIT_MS;
         self->await_until_ms = now_ms + self->answer_wait_ms;
     }
@@ -238,11 +264,13 @@ bool provisioning_is_due(struct provisioning *self, struct turn *turn)
         look(self, turn);
     if (self->must_look)
         turn_wake_at(turn, self->next_look_ms);
-    if (self->solve || self->waiting.count == 0)
-        return false;
-    if (turn->now.ms >= due_ms(self))
+
+    const bool has_work = !self->solve && self->waiting.count > 0;
+    if (has_work && turn->now.ms >= due_ms(self))
         return true;
-    turn_wake_at(turn, due_ms(self));
+    if (has_work)
+        turn_wake_at(turn, due_ms(self));
+    resend_if_due(self, turn);
     return false;
 }
 
@@ -260,6 +288,9 @@ static void propose(struct provisioning *self, struct turn *turn, const struct s
         map_put(&self->awaited, launch->name, self);
     if (proposal->group_increases.count > 0)
         map_put(&self->awaited, AWAITED_GROUPS, self);
+    if (self->awaited.count > 0)
+        self->unanswered = proto_copy(&plan_proposal_type, proposal, &self->unanswered_arena);
+    self->resend_ms = turn->now.ms + RESEND_INTERVAL_MS;
     self->await_until_ms = turn->now.ms + self->answer_wait_ms;
     repeat_within(self, purchase.nodes > 0 ? AFTER_SUPPLY_CHANGE_MS : AFTER_OTHER_CHANGE_MS);
     turn_publish(turn, &topic_plan_proposal, cluster, proposal);
@@ -293,6 +324,7 @@ void provisioning_solve(struct provisioning *self, struct turn *turn)
     if (self->awaited.count > 0)
         self->answer_wait_ms = MIN(2 * self->answer_wait_ms, LONGEST_ANSWER_WAIT_MS);
     map_release(&self->awaited);
+    stop_resending(self);
     batch_close(&self->batch, turn->now.ms);
     self->urgent = false;
     self->repeat_after_ms = AFTER_NO_CHANGE_MS;

@@ -65,9 +65,13 @@ TEST(test_it_asks_again_until_the_view_shows_the_claim_and_then_no_more)
 
     world_open(&world, 1);
     put_pods(&world, "web", 0, 1, "3");
-    expect_proposal(&world, 100);
-    assert_null(world_await_proposal(&world, 1900));
-    world_admit(&world, expect_proposal(&world, 200));
+    const char *first_id = expect_proposal(&world, 100)->id;
+    for (int i = 0; i < 3; i++)
+        assert_string_equal(expect_proposal(&world, 500)->id, first_id);
+
+    const struct plan_proposal *afresh = expect_proposal(&world, 600);
+    assert_string_not_equal(afresh->id, first_id);
+    world_admit(&world, afresh);
 
     assert_null(world_await_proposal(&world, 60000));
 }
