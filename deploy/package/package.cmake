@@ -22,7 +22,7 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/completion.bash RENAME stowage
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/completion.zsh RENAME _stowage
         DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
 
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md LICENSE TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY deploy/ DESTINATION ${CMAKE_INSTALL_DATADIR}/stowage USE_SOURCE_PERMISSIONS
         PATTERN package EXCLUDE PATTERN Dockerfile EXCLUDE)

@@ -1,4 +1,4 @@
-"""Stowage, built from a fresh clone, works outside its checkout: installed, and from its package."""
+"""Stowage, built from a fresh clone, works outside its checkout, installed or packaged."""
 
 import json
 import os

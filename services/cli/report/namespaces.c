@@ -59,7 +59,7 @@ static void charge(struct ledger *ledger, enum side side, const struct pod_list 
 
     ledger->shares.count = 0;
     LIST_EACH(pod, *pods) { /* replicas mostly come together, and are weighed once */
-        if ((*pod)->shape != previous)
+        if (!previous || (*pod)->shape != previous)
             LIST_PUSH(ledger->arena, ledger->shares,
                       (struct share){account_of(ledger, (*pod)->shape->namespace),
                                      weight_of(*pod, allocatable), 0});
