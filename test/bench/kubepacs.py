@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Compare the `performance` policy with the KubePACS model (Kim et al., arXiv 2604.24027).
 
-Both sides get the same spot pools, the same pods per node (what is allocatable on AL2023) and the
-same cap on nodes in each pool. The figure of merit is the mean CoreMark under the requested pods
-per dollar an hour. Where the model buys more room than is asked for, its pods go to its fastest
-nodes.
+Both sides get the same spot pools, the same overhead for a node (what AL2023 leaves allocatable,
+and the price of its root volume) and the same cap on nodes in each pool. The figure of merit is the
+mean CoreMark under the requested pods per dollar an hour. On both sides, pods fill the fastest
+nodes first.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 GIB = 1 << 30
+ROOT_VOLUME_PER_HOUR = 20 * 0.08 / 730
 ALPHA_TOLERANCE = 0.01
 
 
@@ -38,7 +39,11 @@ class Case(NamedTuple):
 
 class Node(NamedTuple):
     pool: Pool
-    pods: int
+    pods: int  # that it has room for
+
+    @property
+    def price(self) -> float:
+        return self.pool.price + ROOT_VOLUME_PER_HOUR
 
 
 def rows(path: Path) -> list[dict[str, str]]:
@@ -97,11 +102,11 @@ def cheapest_cover(copies: list[tuple[float, Node]], pods: int) -> list[Node]:
 
 
 def model_choice(nodes: list[Node], pods: int, alpha: float) -> list[Node]:
-    least_price = min(node.pool.price for node in nodes)
+    least_price = min(node.price for node in nodes)
     least_work = min(node.pool.coremark * node.pods for node in nodes)
     by_size: dict[int, list[tuple[float, Node]]] = defaultdict(list)
     for node in nodes:
-        weight = ((1 - alpha) * node.pool.price / least_price
+        weight = ((1 - alpha) * node.price / least_price
                   - alpha * node.pool.coremark * node.pods / least_work)
         by_size[node.pods] += [(weight, node)] * node.pool.cap
     # Of one size, only as many of the lightest as hold all the pods can be worth their weight.
@@ -111,7 +116,7 @@ def model_choice(nodes: list[Node], pods: int, alpha: float) -> list[Node]:
 
 
 def cost(nodes: list[Node]) -> float:
-    return sum(node.pool.price for node in nodes)
+    return sum(node.price for node in nodes)
 
 
 def efficiency(nodes: list[Node]) -> float:
@@ -184,7 +189,8 @@ def compare(options: argparse.Namespace, folder: Path, pools: list[Pool], case: 
     plan = run([options.stowage, "plan", "-f", "-", "--catalog", folder, "--policy", "performance",
                 "--spot-pool-share", "100", "--interruption-cost", "0",
                 "--time-limit", options.time_limit], manifests(pools, case))
-    ours = [Node(pools[int(node["nodePool"])], len(node["pods"])) for node in plan["nodes"]]
+    bought = (pools[int(node["nodePool"])] for node in plan["nodes"])
+    ours = [Node(pool, room(sizes[pool.type])) for pool in bought]
     ratio = merit(ours, case.pods) / merit(theirs, case.pods)
     print(f"| {case.pods} | {case.cpus} | {case.gib} | {cost(theirs):.4f} | {cost(ours):.4f} "
           f"| {merit(theirs, case.pods):.0f} | {merit(ours, case.pods):.0f} | {ratio:.3f} |",
