@@ -14,6 +14,20 @@ struct http_request ec2_describe_instances(struct arena *arena, const struct ec2
     return aws_request(arena, AWS_EC2, "DescribeInstances", parameters);
 }
 
+struct http_request ec2_find_instances(struct arena *arena, const struct ec2_filters *filters)
+{
+    struct doc *parameters = doc_new(arena, DOC_OBJECT);
+    ec2_put_filters(arena, parameters, filters);
+    return aws_request(arena, AWS_EC2, "DescribeInstances", parameters);
+}
+
+struct http_request ec2_find_instances_by_id(struct arena *arena, const struct strings *ids)
+{
+    struct ec2_filters filters = {0};
+    LIST_PUSH(arena, filters, (struct ec2_filter){"instance-id", *ids});
+    return ec2_find_instances(arena, &filters);
+}
+
 /* A state that we do not know counts as running: nothing is given up for dead on a guess. */
 static enum ec2_state state_named(const char *name)
 {

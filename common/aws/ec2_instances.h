@@ -40,6 +40,11 @@ MUST_USE bool ec2_describe_instances_read(struct arena *arena, const struct http
                                           struct ec2_instances *instances, const char **next_token,
                                           struct error *err);
 
+/* The same without pages, for filters that match few. With pages, EC2 may answer with an empty one
+ * and a token. */
+struct http_request ec2_find_instances(struct arena *arena, const struct ec2_filters *filters);
+struct http_request ec2_find_instances_by_id(struct arena *arena, const struct strings *ids);
+
 /* Read these two with aws_read_done. One unknown id fails the whole call with ERROR_NOT_FOUND. */
 struct http_request ec2_terminate_instances(struct arena *arena, const struct strings *ids);
 struct http_request ec2_create_tags(struct arena *arena, const char *resource_id,

@@ -40,19 +40,24 @@ struct http_request instance_find(const struct visit *visit)
         ec2_filters_add_tag(arena, &filters, TAG_CLUSTER_NAME, visit->turn->self->cluster);
         ec2_filters_add_tag(arena, &filters, TAG_NODE_CLAIM, visit->claim->ref.name);
     }
-    return ec2_describe_instances(arena, &filters, NULL);
+    return ec2_find_instances(arena, &filters);
 }
 
-bool instance_find_read(struct arena *arena, const struct http_reply *reply,
-                        const struct ec2_instance **instance, struct error *err)
+bool instance_find_read(struct arena *arena, const struct call *call,
+                        const struct http_reply *reply, const struct ec2_instance **instance,
+                        struct error *err)
 {
     struct ec2_instances listed = {0};
     const char *next_token;
 
     if (!ec2_describe_instances_read(arena, reply, &listed, &next_token, err))
         return false;
+    if (next_token)
+        return error_set(err, ERROR_UNKNOWN, "DescribeInstances: the answer is not whole");
     *instance = NULL;
     LIST_EACH(candidate, listed) {
+        if (call->finds_instance && !text_equal(candidate->id, call->finds_instance))
+            continue;
         if (!*instance || candidate->state < (*instance)->state)
             *instance = candidate;
     }
@@ -76,7 +81,7 @@ static bool read_sighting(struct launcher *self, const struct call *call,
     const struct ec2_instance *instance;
     struct visit visit;
 
-    if (!instance_find_read(turn->arena, reply, &instance, err))
+    if (!instance_find_read(turn->arena, call, reply, &instance, err))
         return false;
     if (visit_resume(self, call, turn, &visit)) {
         visit.memory->sighting = sighting_of(instance, turn->self->cluster);
@@ -95,6 +100,7 @@ void instance_watch(const struct visit *visit)
                              visit->claim->ref.name),
         .claim = visit->claim->ref.name,
         .rest_ms = visit->launcher->settings->instance_poll_ms,
+        .finds_instance = known_instance_id(visit),
         .read = read_sighting,
     };
 
@@ -131,6 +137,7 @@ void instance_end(struct launcher *self, const char *instance_id, const char *cl
         .notable = true,
         .claim = claim_name,
         .rest_ms = 3 * self->settings->instance_poll_ms,
+        .terminates_instance = instance_id,
         .read = read_termination,
     };
 

@@ -18,7 +18,8 @@ bool listed_is_live(const struct ec2_instance *instance);
 /* Asks by the instance's id, or by the claim's name while it has none. */
 struct http_request instance_find(const struct visit *visit);
 /* Gives the most alive of those listed, or NULL. */
-MUST_USE bool instance_find_read(struct arena *arena, const struct http_reply *reply,
+MUST_USE bool instance_find_read(struct arena *arena, const struct call *call,
+                                 const struct http_reply *reply,
                                  const struct ec2_instance **instance, struct error *err);
 
 /* Keeps the memory's sighting up to date, for as long as it is called. */

@@ -188,7 +188,7 @@ static bool read_search(struct launcher *self, const struct call *call,
     struct visit visit;
     struct attempt attempt;
 
-    if (!instance_find_read(turn->arena, reply, &instance, err))
+    if (!instance_find_read(turn->arena, call, reply, &instance, err))
         return false;
     if (!attempt_resume(self, call, turn, &visit, &attempt))
         return true;

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "aws/ec2_instances.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "kube/reply.h"
+#include "launcher/io/batch.h"
 
 /* Few enough that a Lease's renewal never queues for long behind them. */
 #define MOST_OUT_PER_PEER 48
@@ -28,6 +30,8 @@ struct subject {
 struct calls {
     struct launcher *launcher;
     struct map subjects;
+    struct batcher *findings;
+    struct batcher *terminations;
     size_t out_to_kubernetes;
     size_t out_to_aws;
 };
@@ -37,6 +41,8 @@ struct calls *calls_new(struct launcher *launcher)
     struct calls *self = HEAP_NEW(struct calls, 1);
 
     self->launcher = launcher;
+    self->findings = batcher_new(ec2_find_instances_by_id);
+    self->terminations = batcher_new(ec2_terminate_instances);
     return self;
 }
 
@@ -51,6 +57,8 @@ void calls_free(struct calls *self)
     MAP_EACH(entry, &self->subjects)
         subject_free(entry->value);
     map_release(&self->subjects);
+    batcher_free(self->findings);
+    batcher_free(self->terminations);
     free(self);
 }
 
@@ -150,6 +158,8 @@ static void keep_call(struct subject *subject, const struct call *call)
     subject->call.basis = arena_strdup(arena, call->basis);
     subject->call.what = arena_strdup(arena, call->what);
     subject->call.claim = arena_strdup(arena, call->claim);
+    subject->call.finds_instance = arena_strdup(arena, call->finds_instance);
+    subject->call.terminates_instance = arena_strdup(arena, call->terminates_instance);
     subject->call.tags = copy_tags(arena, call->tags);
 }
 
@@ -170,7 +180,12 @@ bool calls_send(struct calls *self, const struct call *call, struct http_request
     subject->peer = request.peer;
     subject->out = true;
     ++*out_to(self, request.peer);
-    turn_http(turn, &request, THEN(on_reply, subject));
+    if (call->finds_instance)
+        batcher_add(self->findings, call->finds_instance, THEN(on_reply, subject), turn);
+    else if (call->terminates_instance)
+        batcher_add(self->terminations, call->terminates_instance, THEN(on_reply, subject), turn);
+    else
+        turn_http(turn, &request, THEN(on_reply, subject));
     return true;
 }
 

@@ -16,6 +16,10 @@ struct call {
     const char *claim;   /* to visit after the reply; may be NULL */
     int64_t rest_ms;     /* before it is repeated on the same basis after a success; 0 for 5 s */
 
+    /* With either, the request only says whom to ask: the call is merged with others (batch.h). */
+    const char *finds_instance;
+    const char *terminates_instance;
+
     const struct metric *counter; /* counts a success; may be NULL */
     const char *const *tags;
 

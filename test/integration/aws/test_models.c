@@ -45,51 +45,49 @@ TEST(test_every_request_is_one_that_botocore_would_send_and_a_wrong_one_is_notic
     labels_set(arena, &tags, "k", "v w");
     aws_put(arena, template, "LaunchTemplateName", "name");
     aws_put(arena, data, "ImageId", "ami-1");
-    const struct http_request requests[] = {
-        fleet("spot", &tags),
-        fleet("on-demand", &tags),
-        fleet("capacity-block", &tags),
-        ec2_describe_instances(arena, &filters, "next"),
-        ec2_terminate_instances(arena, &types),
-        ec2_create_tags(arena, "i-1", &tags),
-        ec2_describe_instance_status(arena, "next"),
-        ec2_describe_zones(arena),
-        ec2_describe_instance_types(arena, "next"),
-        ec2_describe_type_offerings(arena, "next"),
-        ec2_describe_spot_prices(arena, 1700000000000, "next"),
-        ec2_get_placement_scores(arena, "us-east-1", &types, 5, "next"),
-        ec2_describe_reservations(arena, "next"),
-        ec2_describe_subnets(arena, &filters, "next"),
-        ec2_describe_security_groups(arena, &filters, "next"),
-        ec2_describe_placement_group(arena, "pg-1", NULL),
-        ec2_describe_placement_group(arena, NULL, "name"),
-        ec2_describe_images(arena, &filters, &types, "next"),
-        ec2_create_launch_template(arena, "name", data, &tags, true),
-        ec2_delete_launch_template(arena, "name"),
-        ec2_describe_launch_templates(arena, &filters, "next"),
-        ec2_describe_template_version(arena, template),
-        autoscaling_describe_groups(arena, &types, &filters, "next"),
-        autoscaling_describe_configuration(arena, "name"),
-        autoscaling_describe_activities(arena, "group"),
-        autoscaling_set_desired_capacity(arena, "group", 0),
-        autoscaling_terminate_instance(arena, "i-1"),
-        autoscaling_complete_hook(arena, "group", "hook", "i-1"),
-        iam_get_profile(arena, "p"),
-        iam_list_profiles(arena, "/a/", "next"),
-        iam_create_profile(arena, "p", "/a/", &tags),
-        iam_add_role(arena, "p", "r"),
-        iam_remove_role(arena, "p", "r"),
-        iam_delete_profile(arena, "p"),
-        pricing_get_products(arena, "us-east-1", PRICING_METAL, "next"),
-        sqs_get_queue_url(arena, "q"),
-        sqs_receive(arena, "url", 20, 20),
-        sqs_delete(arena, "url", "receipt"),
-        ssm_get_parameter(arena, "/a"),
-        sts_get_caller_identity(arena),
-        aws_request(arena, AWS_EC2, "DescribeVpcs", data),
-    };
-    for (size_t i = 0; i < ARRAY_COUNT(requests); i++)
-        botocore_add(&all, requests[i]);
+
+    botocore_add(&all, fleet("spot", &tags));
+    botocore_add(&all, fleet("on-demand", &tags));
+    botocore_add(&all, fleet("capacity-block", &tags));
+    botocore_add(&all, ec2_describe_instances(arena, &filters, "next"));
+    botocore_add(&all, ec2_find_instances_by_id(arena, &types));
+    botocore_add(&all, ec2_terminate_instances(arena, &types));
+    botocore_add(&all, ec2_create_tags(arena, "i-1", &tags));
+    botocore_add(&all, ec2_describe_instance_status(arena, "next"));
+    botocore_add(&all, ec2_describe_zones(arena));
+    botocore_add(&all, ec2_describe_instance_types(arena, "next"));
+    botocore_add(&all, ec2_describe_type_offerings(arena, "next"));
+    botocore_add(&all, ec2_describe_spot_prices(arena, 1700000000000, "next"));
+    botocore_add(&all, ec2_get_placement_scores(arena, "us-east-1", &types, 5, "next"));
+    botocore_add(&all, ec2_describe_reservations(arena, "next"));
+    botocore_add(&all, ec2_describe_subnets(arena, &filters, "next"));
+    botocore_add(&all, ec2_describe_security_groups(arena, &filters, "next"));
+    botocore_add(&all, ec2_describe_placement_group(arena, "pg-1", NULL));
+    botocore_add(&all, ec2_describe_placement_group(arena, NULL, "name"));
+    botocore_add(&all, ec2_describe_images(arena, &filters, &types, "next"));
+    botocore_add(&all, ec2_create_launch_template(arena, "name", data, &tags, true));
+    botocore_add(&all, ec2_delete_launch_template(arena, "name"));
+    botocore_add(&all, ec2_describe_launch_templates(arena, &filters, "next"));
+    botocore_add(&all, ec2_describe_template_version(arena, template));
+    botocore_add(&all, autoscaling_describe_groups(arena, &types, &filters, "next"));
+    botocore_add(&all, autoscaling_describe_configuration(arena, "name"));
+    botocore_add(&all, autoscaling_describe_activities(arena, "group"));
+    botocore_add(&all, autoscaling_set_desired_capacity(arena, "group", 0));
+    botocore_add(&all, autoscaling_terminate_instance(arena, "i-1"));
+    botocore_add(&all, autoscaling_complete_hook(arena, "group", "hook", "i-1"));
+    botocore_add(&all, iam_get_profile(arena, "p"));
+    botocore_add(&all, iam_list_profiles(arena, "/a/", "next"));
+    botocore_add(&all, iam_create_profile(arena, "p", "/a/", &tags));
+    botocore_add(&all, iam_add_role(arena, "p", "r"));
+    botocore_add(&all, iam_remove_role(arena, "p", "r"));
+    botocore_add(&all, iam_delete_profile(arena, "p"));
+    botocore_add(&all, pricing_get_products(arena, "us-east-1", PRICING_METAL, "next"));
+    botocore_add(&all, sqs_get_queue_url(arena, "q"));
+    botocore_add(&all, sqs_receive(arena, "url", 20, 20));
+    botocore_add(&all, sqs_delete(arena, "url", "receipt"));
+    botocore_add(&all, ssm_get_parameter(arena, "/a"));
+    botocore_add(&all, sts_get_caller_identity(arena));
+    botocore_add(&all, aws_request(arena, AWS_EC2, "DescribeVpcs", data));
     assert_string_equal(botocore_problems(arena, &all), "DescribeVpcs: differs in ['ImageId']\n");
 }
 

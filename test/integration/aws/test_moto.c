@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "account.h"
+#include "aws/autoscaling.h"
 #include "aws/ec2_fleet.h"
 #include "aws/ec2_instances.h"
 #include "aws/ec2_market.h"
@@ -14,6 +15,7 @@
 #include "aws/sts.h"
 #include "base/text.h"
 #include "document/yaml.h"
+#include "model/group.h"
 #include "support/stack.h"
 #include "support/testing.h"
 
@@ -238,6 +240,47 @@ TEST(test_a_launch_template_is_made_once_listed_and_deleted)
     must(ec2_delete_launch_template(arena, "k/once"));
 }
 
+static struct group describe_group(void)
+{
+    struct doc *groups = doc_new(arena, DOC_ARRAY);
+    struct group group;
+    const struct http_reply *reply = call(
+        autoscaling_describe_groups(arena, &(struct strings){0}, filter("tag-key", "ours"), NULL));
+
+    assert_ok(autoscaling_describe_groups_read(arena, reply, groups, &token, &err), &err);
+    assert_int_equal(doc_count(groups), 1);
+    assert_ok(read_group(arena, doc_first(groups), &group, &err), &err);
+    return group;
+}
+
+TEST(test_a_group_is_found_grown_and_shrunk)
+{
+    struct doc *data = template_data();
+    struct scaling_activities activities = {0};
+    struct launch_source source;
+
+    aws_put(arena, data, "InstanceType", "c5.large");
+    must(ec2_create_launch_template(arena, "workers", data, &(struct labels){0}, false));
+    arrange(AWS_AUTOSCALING, "CreateAutoScalingGroup",
+            "{AutoScalingGroupName: workers, MinSize: 0, MaxSize: 5,"
+            " AvailabilityZones: [us-east-1a], Tags: [{Key: ours, Value: 'yes'}],"
+            " LaunchTemplate: {LaunchTemplateName: workers, Version: '1'}}");
+    const struct http_reply *reply = call(
+        ec2_describe_template_version(arena, parse("{LaunchTemplateName: workers, Version: '1'}")));
+    assert_ok(ec2_describe_template_version_read(arena, reply, &source, &err), &err);
+    assert_string_equal(source.instance_type, "c5.large");
+
+    must(autoscaling_set_desired_capacity(arena, "workers", 2));
+    const struct group grown = describe_group();
+    assert_int_equal(grown.max_capacity, 5);
+    assert_int_equal(grown.instances.count, 2);
+    assert_string_equal(grown.instances.items[0].type_name, "c5.large");
+    must(autoscaling_terminate_instance(arena, grown.instances.items[0].id));
+    assert_int_equal(describe_group().desired_capacity, 1);
+    reply = call(autoscaling_describe_activities(arena, "workers"));
+    assert_ok(autoscaling_describe_activities_read(arena, reply, &activities, &err), &err);
+}
+
 TEST(test_a_message_comes_again_until_it_is_deleted)
 {
     const char *url = NULL;
@@ -318,7 +361,7 @@ static void post(const char *path, const char *body)
 
 /* moto rejects every signed EKS call, botocore's too, so this test comes last and ends the checks.
  */
-TEST(test_a_cluster_is_described)
+TEST(test_a_cluster_and_its_node_group_are_described)
 {
     struct eks_cluster cluster;
 
@@ -334,6 +377,17 @@ TEST(test_a_cluster_is_described)
     assert_string_equal(cluster.version, "1.34");
     assert_string_equal(cluster.service_cidr, "10.96.0.0/16");
     assert_true(text_starts_with(cluster.endpoint, "https://"));
+
+    struct eks_node_group group;
+    post("/clusters/prod/node-groups",
+         "{\"nodegroupName\":\"gpu\",\"nodeRole\":\"arn:aws:iam::123456789012:role/r\","
+         "\"subnets\":[],\"labels\":{\"team\":\"a\"},"
+         "\"taints\":[{\"key\":\"gpu\",\"effect\":\"NO_EXECUTE\"}]}");
+    assert_ok(eks_describe_node_group_read(
+                  arena, call(eks_describe_node_group(arena, "prod", "gpu")), &group, &err),
+              &err);
+    assert_string_equal(labels_get(&group.labels, "team"), "a");
+    assert_string_equal(taint_describe(arena, &group.taints.items[0]), "gpu:NoExecute");
 }
 
 int main(void)
@@ -343,10 +397,11 @@ int main(void)
         cmocka_unit_test(test_the_account_and_its_market_are_read),
         cmocka_unit_test(test_an_instance_is_launched_found_by_an_awkward_tag_and_terminated),
         cmocka_unit_test(test_a_launch_template_is_made_once_listed_and_deleted),
+        cmocka_unit_test(test_a_group_is_found_grown_and_shrunk),
         cmocka_unit_test(test_a_message_comes_again_until_it_is_deleted),
         cmocka_unit_test(test_an_instance_profile_goes_through_its_life),
         cmocka_unit_test(test_a_parameter_is_read_with_a_session_token),
-        cmocka_unit_test(test_a_cluster_is_described),
+        cmocka_unit_test(test_a_cluster_and_its_node_group_are_described),
     };
     return cmocka_run_group_tests(tests, start_moto, stop_moto);
 }

@@ -272,6 +272,24 @@ TEST(test_an_instance_is_doomed_once_its_checks_have_failed_for_two_minutes)
     assert_contains(patch(200), "InstanceUnhealthy");
 }
 
+TEST(test_nodes_of_a_capacity_block_are_doomed_when_their_class_says_that_it_is_expiring)
+{
+    manifest_put(
+        world.source,
+        "{kind: EC2NodeClass, metadata: {name: k}, spec: {}, status: {capacityReservations:"
+        " [{id: cr-1, state: expiring, endTime: '2026-01-01T00:40:00Z'}]}}");
+    manifest_put(world.source,
+                 "{kind: NodeClaim, metadata: {name: block, labels: "
+                 "{karpenter.k8s.aws/capacity-reservation-id: cr-1}}, "
+                 "spec: {nodeClassRef: {name: k}}, status: {providerID: 'aws:///z1/i-5'}}");
+    world.settings.status_check_ms = MINUTE_MS;
+    pass(1000);
+    answer("POST", "DescribeInstanceStatus", 403, "");
+
+    assert_contains(answer("PATCH", "/block", 200, "{}"), "doomed-at\":\"2026-01-01T00:10:00Z");
+    assert_null(patch(200));
+}
+
 TEST(test_a_queue_that_refuses_makes_the_handler_unready_until_it_answers)
 {
     assert_true(process_is_ready(world.handler));
@@ -318,6 +336,9 @@ int main(void)
                                         begin, end),
         cmocka_unit_test_setup_teardown(
             test_an_instance_is_doomed_once_its_checks_have_failed_for_two_minutes, begin, end),
+        cmocka_unit_test_setup_teardown(
+            test_nodes_of_a_capacity_block_are_doomed_when_their_class_says_that_it_is_expiring,
+            begin, end),
         cmocka_unit_test_setup_teardown(
             test_a_queue_that_refuses_makes_the_handler_unready_until_it_answers, begin, end),
         cmocka_unit_test_setup_teardown(test_shadow_mode_leaves_the_queue_alone, begin, end),

@@ -1,6 +1,9 @@
 /* From an EC2NodeClass to its status and its launch templates, in a whole launcher. */
 #include "base/text.h"
+#include "launcher/node_class/node_classes.h"
 #include "launcher/node_class/spec.h"
+#include "launcher/state.h"
+#include "model/names.h"
 #include "model/read/read.h"
 #include "world.h"
 
@@ -33,15 +36,110 @@ static void refuse(struct world *world, const char *action, const char *code, in
                                   .status = status});
 }
 
-static const char *image_name_of(struct world *world, const char *claim)
+static const char *image_name(const struct world *world, const char *id)
 {
-    const char *id = doc_text_at(world_instance(world, claim)->launch_data, "ImageId");
 
     DOC_EACH(image, doc_at(class_of(world), "status.amis")) {
         if (text_equal(doc_text_at(image, "id"), id))
             return doc_text_at(image, "name");
     }
     return "";
+}
+
+static const char *image_name_of(struct world *world, const char *claim)
+{
+    return image_name(world, doc_text_at(world_instance(world, claim)->launch_data, "ImageId"));
+}
+
+static struct node_classes *classes_of(const struct world *world)
+{
+    return ((struct launcher *)process_core(world->launcher))->classes;
+}
+
+/* For a type of this architecture that also has this label, unless it is NULL. */
+static const char *image_for(struct world *world, const char *arch, const char *label)
+{
+    struct instance_type type = {0};
+
+    labels_set(&world->arena, &type.labels, LABEL_ARCH, arch);
+    if (label)
+        labels_set(&world->arena, &type.labels, label, "1");
+    return image_name(world, node_classes_image(classes_of(world), "default", &type));
+}
+
+WORLD_TEST(test_each_type_gets_the_image_for_its_architecture_and_accelerator)
+{
+    world_start(world);
+    assert_contains(image_for(world, "arm64", NULL), "arm64-standard");
+    assert_contains(image_for(world, "amd64", LABEL_INSTANCE_GPU_COUNT), "x86_64-nvidia");
+    assert_contains(image_for(world, "amd64", LABEL_INSTANCE_ACCELERATOR_COUNT), "x86_64-neuron");
+    assert_string_equal(image_for(world, "arm64", LABEL_INSTANCE_ACCELERATOR_COUNT), "");
+}
+
+WORLD_TEST(test_a_name_selects_the_newest_match_for_every_type_of_its_architecture)
+{
+    world_start(world);
+    const char *older = arena_strdup(&world->arena, image_for(world, "amd64", NULL));
+    world->aws.cloud->image_release++;
+    world_run(world, 70);
+    const char *newer = arena_strdup(&world->arena, image_for(world, "amd64", NULL));
+    assert_string_not_equal(older, newer);
+
+    change_spec(world, "amiFamily: AL2023, amiSelectorTerms: [{name: '*x86_64-standard*'}]");
+    assert_string_equal(image_for(world, "amd64", LABEL_INSTANCE_GPU_COUNT), newer);
+    assert_string_equal(image_for(world, "arm64", NULL), "");
+}
+
+static const char *drift_of(const struct world *world, struct ec2_instance instance)
+{
+    return text_or(node_classes_drift(classes_of(world), "default", NULL, NULL, &instance), "none");
+}
+
+WORLD_TEST(test_an_instance_drifts_from_what_the_selectors_give_but_not_from_a_broken_class)
+{
+    const struct ec2_instance stray = {.subnet_id = "subnet-other"};
+    struct ec2_instance instance = {.subnet_id = world->aws.cloud->subnets.items[0].id};
+
+    world_start(world);
+    LIST_PUSH(&world->arena, instance.security_group_ids, world->aws.cloud->security_group_id);
+    assert_string_equal(drift_of(world, instance), "none");
+    LIST_PUSH(&world->arena, instance.security_group_ids, "sg-extra");
+    assert_string_equal(drift_of(world, instance), "SecurityGroupDrift");
+    assert_string_equal(drift_of(world, stray), "SubnetDrift");
+    assert_string_equal(drift_of(world, (struct ec2_instance){.reservation_id = "cr-1"}),
+                        "CapacityReservationDrift");
+    assert_string_equal(drift_of(world, (struct ec2_instance){.placement_group_id = "pg-1"}),
+                        "PlacementGroupDrift");
+
+    change_spec(world, "securityGroupSelectorTerms: [{id: sg-none}]");
+    assert_string_equal(drift_of(world, stray), "none");
+}
+
+WORLD_TEST(test_a_reserved_offer_is_launched_into_its_reservation)
+{
+    struct cloud *cloud = world->aws.cloud;
+    const struct cloud_reservation *reservation = cloud_add_reservation(
+        cloud, &(struct cloud_reservation){.type = catalog_find_type(cloud->catalog, "m5.xlarge"),
+                                           .zone = WORLD_ZONE,
+                                           .kind = "default",
+                                           .total_count = 1,
+                                           .available_count = 1});
+
+    world_start(world);
+    change_spec(world, arena_printf(&world->arena, "capacityReservationSelectorTerms: [{id: %s}]",
+                                    reservation->id));
+    struct plan_proposal proposal = world_proposal(world);
+    const struct plan_launch launch = world_launch(world, &proposal, "m5.xlarge", NULL, 0);
+    struct doc *labels = doc_copy(&world->arena, proposal.offers.items->labels);
+
+    doc_put_text(&world->arena, labels, LABEL_CAPACITY_TYPE, CAPACITY_RESERVED);
+    doc_put_text(&world->arena, labels, LABEL_RESERVATION_ID, reservation->id);
+    proposal.offers.items->labels = labels;
+    proposal.offers.items->capacity_type = CAPACITY_RESERVED;
+    LIST_PUSH(&world->arena, proposal.launches, launch);
+    world_send(world, &proposal);
+    world_run(world, 3);
+    assert_ptr_equal(world_instance(world, launch.name)->reservation, reservation);
 }
 
 WORLD_TEST(test_a_class_becomes_ready_with_what_it_selects_and_is_then_left_alone)
@@ -206,6 +304,11 @@ WORLD_TEST(test_the_hash_is_fixed_and_ignores_selectors)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST_IN_WORLD(test_each_type_gets_the_image_for_its_architecture_and_accelerator),
+        TEST_IN_WORLD(test_a_name_selects_the_newest_match_for_every_type_of_its_architecture),
+        TEST_IN_WORLD(
+            test_an_instance_drifts_from_what_the_selectors_give_but_not_from_a_broken_class),
+        TEST_IN_WORLD(test_a_reserved_offer_is_launched_into_its_reservation),
         TEST_IN_WORLD(test_a_class_becomes_ready_with_what_it_selects_and_is_then_left_alone),
         TEST_IN_WORLD(test_what_cannot_be_honoured_makes_the_class_not_ready_by_name),
         TEST_IN_WORLD(test_the_last_good_answer_serves_while_aws_cannot_be_asked),
