@@ -8,6 +8,7 @@
 #include "base/timestamp.h"
 #include "launcher/admission/admission.h"
 #include "launcher/claim/drain.h"
+#include "launcher/claim/live_pods.h"
 #include "launcher/disruption/blockers.h"
 #include "launcher/disruption/budget.h"
 #include "launcher/io/events.h"
@@ -242,6 +243,8 @@ static const char *carry_on(const struct leaver *self, bool *may_drain)
     if (trouble || (self->record.pods > 0 && !*may_drain))
         return trouble;
     *may_drain &= self->record.pods == 0;
+    if (!live_pods_are_in_view(self->launcher, self->node, NULL, self->turn))
+        return NULL;
     if (!self->claim)
         return finish(self);
     delete_claim_within_budget(self);

@@ -17,6 +17,7 @@ static struct cloud_group *add_group(struct world *world, const char *name, int6
     LIST_PUSH(&cloud->arena, group.subnets, cloud_find_subnet(cloud, WORLD_ZONE));
     labels_set(&cloud->arena, &group.tags, text_equal(name, "foreign") ? "theirs" : "ours", "");
     world->settings.groups.discovery = strings_split(&world->arena, "asg:tag=ours", ' ');
+    world->settings.namespace = "default";
     return cloud_group_add(cloud, &group);
 }
 
@@ -28,8 +29,7 @@ static void start(struct world *world)
 
 static struct ledger ledger_of(struct world *world)
 {
-    return ledger_read(&world->arena, apiserver_get(&world->kubernetes, KUBE_CONFIG_MAP,
-                                                    "kube-system/stowage-groups"));
+    return ledger_read(&world->arena, world_get(world, KUBE_CONFIG_MAP, "stowage-groups"));
 }
 
 static struct plan_proposal current_proposal(struct world *world)
@@ -52,12 +52,13 @@ static struct plan_proposal increase(struct world *world, const char *group, int
 
 static const char *first_node(struct world *world)
 {
-    return arena_strdup(&world->arena, map_next(&world->kubernetes.objects[KUBE_NODE], NULL)->key);
+    return arena_strdup(&world->arena,
+                        stored_in(map_next(&world->kubernetes.objects[KUBE_NODE], NULL))->name);
 }
 
 static const struct doc *node_named(const struct world *world, const char *name)
 {
-    return apiserver_get(&world->kubernetes, KUBE_NODE, name);
+    return world_get(world, KUBE_NODE, name);
 }
 
 /* Proposes that the node make way for one more instance of the group, which has none yet. */

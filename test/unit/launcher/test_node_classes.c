@@ -9,7 +9,7 @@
 
 static const struct doc *class_of(const struct world *world)
 {
-    return apiserver_get(&world->kubernetes, KUBE_NODE_CLASS, "default");
+    return world_get(world, KUBE_NODE_CLASS, "default");
 }
 
 static void change_spec(struct world *world, const char *members)
@@ -70,9 +70,9 @@ static const char *image_for(struct world *world, const char *arch, const char *
 WORLD_TEST(test_each_type_gets_the_image_for_its_architecture_and_accelerator)
 {
     world_start(world);
-    assert_contains(image_for(world, "arm64", NULL), "arm64-standard");
-    assert_contains(image_for(world, "amd64", LABEL_INSTANCE_GPU_COUNT), "x86_64-nvidia");
-    assert_contains(image_for(world, "amd64", LABEL_INSTANCE_ACCELERATOR_COUNT), "x86_64-neuron");
+    assert_contains(image_for(world, "arm64", NULL), "arm64/standard");
+    assert_contains(image_for(world, "amd64", LABEL_INSTANCE_GPU_COUNT), "x86_64/nvidia");
+    assert_contains(image_for(world, "amd64", LABEL_INSTANCE_ACCELERATOR_COUNT), "x86_64/neuron");
     assert_string_equal(image_for(world, "arm64", LABEL_INSTANCE_ACCELERATOR_COUNT), "");
 }
 
@@ -85,7 +85,7 @@ WORLD_TEST(test_a_name_selects_the_newest_match_for_every_type_of_its_architectu
     const char *newer = arena_strdup(&world->arena, image_for(world, "amd64", NULL));
     assert_string_not_equal(older, newer);
 
-    change_spec(world, "amiFamily: AL2023, amiSelectorTerms: [{name: '*x86_64-standard*'}]");
+    change_spec(world, "amiFamily: AL2023, amiSelectorTerms: [{name: '*/x86_64/standard/*'}]");
     assert_string_equal(image_for(world, "amd64", LABEL_INSTANCE_GPU_COUNT), newer);
     assert_string_equal(image_for(world, "arm64", NULL), "");
 }
@@ -268,7 +268,7 @@ WORLD_TEST(test_a_deleted_class_outlasts_its_claims_and_takes_its_templates_and_
 
     world_start(world);
     world_grow(world, "m5.xlarge", "web", 1);
-    apiserver_delete(&world->kubernetes, KUBE_NODE_CLASS, "default", 0);
+    world_delete(world, KUBE_NODE_CLASS, "default", 0);
     world_run(world, 30);
     assert_contains(condition(world, "Ready"), "being deleted");
     assert_int_equal(cloud->profiles.count, 1);
