@@ -112,10 +112,6 @@ rules:
   resources: [leases]
   resourceNames: [karpenter-leader-election]
   verbs: [get, update]
-- apiGroups: [""]
-  resources: [services]
-  resourceNames: [kube-dns]
-  verbs: [get]
 # Where it records the capacity that it means to ask of Auto Scaling groups.
 - apiGroups: [""]
   resources: [configmaps]
