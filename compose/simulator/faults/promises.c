@@ -246,10 +246,13 @@ static void follow_instance(struct referee *referee, const struct instance *inst
 
 static void check_warning_was_stored(struct referee *referee, const char *instance_id)
 {
-    const struct instance_note *note = map_get(&referee->instances, instance_id);
+    const struct instance *instance = map_get(&referee->world->cloud->instances, instance_id);
     const struct version *claim = claim_of(referee, instance_id);
-    if (note && note->live && claim && !version_is_deleting(claim) &&
-        !version_annotation(claim, MARK_DOOMED))
+    if (!instance || !instance_is_live(instance) || !claim || version_is_deleting(claim))
+        return;
+    const struct version *node = store_get(
+        &referee->world->store, (struct kube_ref){.kind = KUBE_NODE, .name = instance->host_name});
+    if (!version_annotation(claim, MARK_DOOMED) && !version_annotation(node, MARK_DOOMED))
         breach(referee, PROMISE_NO_NOTICE_LOST,
                "the warning for %s was deleted, but its claim %s does not show it", instance_id,
                claim->name);

@@ -29,7 +29,14 @@ bool scenario_prepare(struct arena *arena, struct random *random, struct world_o
             LIST_PUSH(arena, options->cloud.instance_types,
                       plain.items[random_below(random, plain.count)]);
     }
-    options->solver.search.time_limit_ms = 2;
+    options->heartbeat_ms = 2 * SECOND_MS;
+    options->solver.search.time_limit_ms = 1;
+    options->solver.consolidation_interval_ms = 20 * SECOND_MS;
+    options->launcher.tick_ms = SECOND_MS;
+    options->launcher.sweep_ms = 30 * SECOND_MS;
+    options->launcher.least_sweep_pace_ms = 2 * SECOND_MS;
+    options->launcher.class_refresh_ms = 5 * MINUTE_MS;
+    options->launcher.breaker_pause_ms = MINUTE_MS;
     options->launcher.register_timeout_ms = 3 * MINUTE_MS;
     options->launcher.launch_timeout_ms = 3 * MINUTE_MS;
     options->launcher.collect_interval_ms = MINUTE_MS;

@@ -7,8 +7,9 @@
 
 #include "simulator/manifests.h"
 
-/* Narrows the cloud to a few small types and shortens the launcher's longest waits, so that a run
- * is quick. Fails when the catalog has no such types. The patterns go into the arena. */
+/* Narrows the cloud to a few small types and changes the timers that make a run slow: polls are
+ * rarer and the longest waits shorter. Fails when the catalog has no such types. The patterns go
+ * into the arena. */
 MUST_USE bool scenario_prepare(struct arena *arena, struct random *random,
                                struct world_options *options, struct error *err);
 

@@ -4,9 +4,9 @@
 #include "simulator/faults/chaos.h"
 #include "simulator/faults/scenario.h"
 
-#define STORM_MS (5 * MINUTE_MS)
+#define STORM_MS (4 * MINUTE_MS)
 /* Longer than an offering stays barred and than the collector's interval. */
-#define QUIET_MS (4 * MINUTE_MS)
+#define QUIET_MS (200 * SECOND_MS)
 
 enum {
     LONGEST_PAUSE_MS = 20000

@@ -1,4 +1,4 @@
-/* trial.h - one seed: a made-up cluster and workload, five minutes of faults, and then calm. */
+/* trial.h - one seed: a made-up cluster and workload, four minutes of faults, and then calm. */
 #pragma once
 
 #include "simulator/faults/promises.h"

@@ -35,7 +35,10 @@ static struct world_options world_options_for(const struct replay_options *optio
     world.solver.consolidation_interval_ms = options->consolidation_interval_ms;
     world.heartbeat_ms = 10 * SECOND_MS;
     world.watcher.lease_duration_ms = world.launcher.lease_ms = 5 * MINUTE_MS;
-    world.launcher.sweep_ms = 5 * MINUTE_MS;
+    world.launcher.sweep_ms = 10 * MINUTE_MS;
+    world.launcher.least_sweep_pace_ms = MINUTE_MS;
+    world.launcher.tick_ms = 5 * SECOND_MS;
+    world.launcher.steer_pace_ms = 500;
     world.launcher.collect_interval_ms = world.launcher.class_refresh_ms = 6 * HOUR_MS;
     world.interruption.status_check_ms = 0;
     if (options->trace->price_moves.count) {
