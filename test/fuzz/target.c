@@ -5,9 +5,9 @@
 #include "base/text.h"
 
 const struct target *const targets[] = {
-    &fuzz_aws,      &fuzz_bus,    &fuzz_catalog, &fuzz_cron,     &fuzz_json,
-    &fuzz_manifest, &fuzz_notice, &fuzz_scalar,  &fuzz_settings, &fuzz_user_data,
-    &fuzz_view,     &fuzz_watch,  &fuzz_xml,     &fuzz_yaml,     NULL};
+    &fuzz_aws,      &fuzz_bus,    &fuzz_catalog, &fuzz_commitments, &fuzz_cron,  &fuzz_json,
+    &fuzz_manifest, &fuzz_notice, &fuzz_scalar,  &fuzz_settings,    &fuzz_trace, &fuzz_user_data,
+    &fuzz_view,     &fuzz_watch,  &fuzz_xml,     &fuzz_yaml,        NULL};
 
 const struct target *target_named(const char *name)
 {

@@ -22,9 +22,9 @@ struct target {
     int short_runs; /* as many as CI has time for */
 };
 
-extern const struct target fuzz_aws, fuzz_bus, fuzz_catalog, fuzz_cron, fuzz_json, fuzz_manifest,
-    fuzz_notice, fuzz_scalar, fuzz_settings, fuzz_user_data, fuzz_view, fuzz_watch, fuzz_xml,
-    fuzz_yaml;
+extern const struct target fuzz_aws, fuzz_bus, fuzz_catalog, fuzz_commitments, fuzz_cron, fuzz_json,
+    fuzz_manifest, fuzz_notice, fuzz_scalar, fuzz_settings, fuzz_trace, fuzz_user_data, fuzz_view,
+    fuzz_watch, fuzz_xml, fuzz_yaml;
 
 /* Ends with NULL. */
 extern const struct target *const targets[];

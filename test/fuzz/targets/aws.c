@@ -1,4 +1,5 @@
-/* What AWS sends: every reader is given every reply. */
+/* What AWS sends, and the request that is stored for it: every reader is given every text. */
+#include "aws/autoscaling.h"
 #include "aws/ec2_fleet.h"
 #include "aws/ec2_instances.h"
 #include "aws/ec2_market.h"
@@ -13,17 +14,34 @@
 #include "base/text.h"
 #include "fuzz/target.h"
 #include "interruption/notice.h"
+#include "model/group/sources.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type. */
 #define READ(reader, type) explained(reader(arena, reply, &(type){0}, &err), &err)
 #define READ_PAGE(reader, type) explained(reader(arena, reply, &(type){0}, &token, &err), &err)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Groups go on to the model, which reads their tags. */
+static bool read_groups(const struct http_reply *reply, struct arena *arena)
+{
+    struct doc *described = doc_new(arena, DOC_OBJECT);
+    struct doc *groups = doc_put_array(arena, described, "AutoScalingGroups");
+    const char *token = NULL;
+    struct error err = {0};
+    return explained(autoscaling_describe_groups_read(arena, reply, groups, &token, &err) &&
+                         inventory_read_groups(arena, described, &(struct inventory){0}, &err),
+                     &err);
+}
+
 static int read_xml(const struct http_reply *reply, struct arena *arena)
 {
     const char *token = NULL;
     struct error err = {0};
-    return READ(ec2_create_fleet_read, struct ec2_fleet_result) +
+    return read_groups(reply, arena) +
+           READ(autoscaling_describe_configuration_read, struct launch_source) +
+           READ(autoscaling_describe_activities_read, struct scaling_activities) +
+           READ(ec2_describe_template_version_read, struct launch_source) +
+           READ(ec2_create_fleet_read, struct ec2_fleet_result) +
            READ_PAGE(ec2_describe_instances_read, struct ec2_instances) +
            READ_PAGE(ec2_describe_instance_status_read, struct ec2_instance_statuses) +
            READ(ec2_describe_zones_read, struct ec2_zones) +
@@ -46,7 +64,11 @@ static int read_json(const struct http_reply *reply, struct arena *arena)
 {
     const char *token = NULL;
     struct error err = {0};
-    return READ(eks_describe_cluster_read, struct eks_cluster) +
+    return explained(
+               ec2_fleet_request_decode(arena, reply->body, &(struct ec2_fleet_request){0}, &err),
+               &err) +
+           READ(eks_describe_node_group_read, struct eks_node_group) +
+           READ(eks_describe_cluster_read, struct eks_cluster) +
            READ_PAGE(pricing_get_products_read, struct pricing_products) +
            READ(sqs_get_queue_url_read, const char *) +
            READ(sqs_receive_read, struct sqs_messages) + READ(ssm_get_parameter_read, const char *);

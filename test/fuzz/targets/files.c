@@ -1,9 +1,12 @@
-/* What people write: manifests with their selectors and quantities, catalogs, and user data. */
+/* What people write: manifests with their selectors and quantities, catalogs, user data and more.
+ */
 #include "base/text.h"
 #include "fuzz/target.h"
 #include "launcher/node_class/user_data/user_data.h"
+#include "model/commitment.h"
 #include "model/read/loader.h"
 #include "model/sample/sample.h"
+#include "simulator/replay/trace.h"
 
 enum {
     /* Millions are allowed, and would only slow the search. */
@@ -70,11 +73,14 @@ static struct seeds catalog_seeds(struct arena *arena)
 static bool run_user_data(struct bytes input, struct arena *arena)
 {
     static const char *const families[] = {"AL2023", "AL2", "Bottlerocket"};
-    struct node_class node_class = {.user_data = input.data};
+    struct node_class node_class = {0};
     struct boot boot = {.node_class = &node_class,
+                        .user_data = input.data,
                         .cluster_name = "test",
                         .cluster = {"1.34", "https://api.test", "Y2E=", "10.96.0.0/16"},
                         .max_pods = 110};
+    /* The others take any text as a script. */
+    const char *meant_for = text_starts_with(input.data, "MIME") ? "AL2023" : "Bottlerocket";
     bool accepted = false;
     for (size_t i = 0; i < ARRAY_COUNT(families); i++) {
         const char *text = NULL;
@@ -82,12 +88,29 @@ static bool run_user_data(struct bytes input, struct arena *arena)
         REQUIRE(ami_family_parse(families[i], &node_class.ami_family));
         if (explained(user_data_build(arena, &boot, &text, &err), &err)) {
             REQUIRE(strstr(text, "https://api.test"));
-            accepted = true;
+            accepted |= text_equal(families[i], meant_for);
         }
     }
     return accepted;
 }
 
+static bool run_commitments(struct bytes input, struct arena *arena)
+{
+    struct error err = {0};
+    return explained(commitments_parse(arena, input.data, &(struct commitments){0}, &err), &err);
+}
+
+static bool run_trace(struct bytes input, struct arena *arena)
+{
+    struct trace trace = {0};
+    struct error err = {0};
+    return explained(trace_read_pods(arena, input.data, &trace, &err), &err) ||
+           explained(trace_read_prices(arena, input.data, &trace, &err), &err) ||
+           explained(trace_read_preemptions(arena, input.data, &trace, &err), &err);
+}
+
+const struct target fuzz_commitments = {"commitments", run_commitments, NULL, 2000};
+const struct target fuzz_trace = {"trace", run_trace, NULL, 3000};
 const struct target fuzz_manifest = {"manifest", run_manifest, NULL, 3000};
 const struct target fuzz_catalog = {"catalog", run_catalog, catalog_seeds, 1000};
 const struct target fuzz_user_data = {"user_data", run_user_data, NULL, 2000};

@@ -1,8 +1,23 @@
 <DescribeInstanceStatusResponse>
- <DescribeInstanceStatusResult>
-  <instanceStatusSet />
- </DescribeInstanceStatusResult>
- <ResponseMetadata>
-  <RequestId>00000000-0000-4000-8000-000000000000</RequestId>
- </ResponseMetadata>
+ <instanceStatusSet>
+  <item>
+   <instanceId>i-1</instanceId>
+   <eventsSet>
+    <item>
+     <code>system-reboot</code>
+     <description>Reboot</description>
+     <notBefore>2026-03-01T12:00:00Z</notBefore>
+    </item>
+   </eventsSet>
+   <systemStatus>
+    <status>impaired</status>
+    <details>
+     <item>
+      <status>failed</status>
+      <impairedSince>2026-03-01T12:00:00Z</impairedSince>
+     </item>
+    </details>
+   </systemStatus>
+  </item>
+ </instanceStatusSet>
 </DescribeInstanceStatusResponse>

@@ -79,3 +79,26 @@ spec:
   limits:
     resources:
       cpu: 100
+---
+apiVersion: karpenter.sh/v1alpha1
+kind: NodeOverlay
+metadata:
+  name: discount
+spec:
+  weight: 5
+  priceAdjustment: -10%
+  capacity:
+    example.com/fuse: 1
+  requirements:
+    - key: kubernetes.io/arch
+      operator: Exists
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: cluster-autoscaler-priority-expander
+  namespace: kube-system
+data:
+  priorities: |
+    10:
+      - .*spot.*

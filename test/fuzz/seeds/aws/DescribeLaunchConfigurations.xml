@@ -1,0 +1,10 @@
+<DescribeLaunchConfigurationsResponse>
+ <DescribeLaunchConfigurationsResult>
+  <LaunchConfigurations>
+   <member>
+    <InstanceType>m5.large</InstanceType>
+    <SpotPrice>0.05</SpotPrice>
+   </member>
+  </LaunchConfigurations>
+ </DescribeLaunchConfigurationsResult>
+</DescribeLaunchConfigurationsResponse>

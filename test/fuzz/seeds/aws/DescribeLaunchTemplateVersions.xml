@@ -1,0 +1,12 @@
+<DescribeLaunchTemplateVersionsResponse>
+ <launchTemplateVersionSet>
+  <item>
+   <launchTemplateData>
+    <instanceType>m5.large</instanceType>
+    <instanceMarketOptions>
+     <marketType>spot</marketType>
+    </instanceMarketOptions>
+   </launchTemplateData>
+  </item>
+ </launchTemplateVersionSet>
+</DescribeLaunchTemplateVersionsResponse>

@@ -1,0 +1,18 @@
+<ListInstanceProfilesResponse>
+ <ListInstanceProfilesResult>
+  <InstanceProfiles>
+   <member>
+    <InstanceProfileName>p</InstanceProfileName>
+    <Arn>arn:aws:iam::1:instance-profile/p</Arn>
+    <CreateDate>2026-03-01T12:00:00Z</CreateDate>
+    <Roles>
+     <member>
+      <RoleName>node</RoleName>
+     </member>
+    </Roles>
+   </member>
+  </InstanceProfiles>
+  <IsTruncated>true</IsTruncated>
+  <Marker>m</Marker>
+ </ListInstanceProfilesResult>
+</ListInstanceProfilesResponse>
