@@ -64,6 +64,8 @@ static bool describe_instances(struct call *call)
         return false;
     struct doc *reservations = put_array(call, call->result, "reservationSet");
     struct page page = page_open(call, 1000);
+    if (!doc_get(call->parameters, "MaxResults"))
+        page.end = INT64_MAX;
     MAP_EACH(entry, &call->cloud->instances) {
         const struct instance *instance = entry->value;
         const struct label facts[] = {{"instance-id", instance->id},

@@ -33,6 +33,7 @@ static struct world_options world_options_for(const struct replay_options *optio
     world.solver.buying = options->buying;
     world.launcher.supply = options->buying;
     world.solver.consolidation_interval_ms = options->consolidation_interval_ms;
+    world.solver.search.time_limit_ms = options->search_ms;
     world.heartbeat_ms = 10 * SECOND_MS;
     world.watcher.lease_duration_ms = world.launcher.lease_ms = 5 * MINUTE_MS;
     world.launcher.sweep_ms = 10 * MINUTE_MS;

@@ -13,6 +13,7 @@ struct replay_options {
     uint64_t seed;
     int64_t longest_ms; /* stop early; 0 for the whole trace */
     int64_t sample_ms;
+    int64_t search_ms; /* of each plan; it is turned into work, so that runs repeat */
     int64_t consolidation_interval_ms; /* 0 removes only empty nodes */
     FILE *log;                         /* or NULL */
     /* Optional. Called now and then with the share done. */

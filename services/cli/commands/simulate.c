@@ -25,6 +25,7 @@ struct request {
     struct strings files;
     const char *catalog_folder;
     struct policy_flags policy;
+    int64_t search_ms;
     bool no_consolidate;
     int64_t consolidation_interval_ms;
     int64_t longest_ms;
@@ -54,6 +55,8 @@ static bool read_flags(struct request *request, int argc, char **argv, int *stat
         {"preemptions", .text = &request->preemptions, .placeholder = "FILE",
          .help = "Probes of spot pools, whose losses are replayed as warnings"},
         POLICY_FLAGS(&request->policy),
+        {"time-limit", .duration_ms = &request->search_ms, .fallback = "100ms",
+         .help = "The solver's longest search, counted in work rather than by the clock"},
         {"no-consolidate", .boolean = &request->no_consolidate, .help = "Remove only empty nodes"},
         {"consolidation-interval", .duration_ms = &request->consolidation_interval_ms,
          .fallback = "5m",
@@ -183,6 +186,7 @@ static int run_replay(struct request *request, struct error *err)
         .seed = (uint64_t)request->seed,
         .longest_ms = request->longest_ms,
         .sample_ms = request->sample_ms,
+        .search_ms = request->search_ms,
         .consolidation_interval_ms =
             request->no_consolidate ? 0 : request->consolidation_interval_ms,
         .log = request->verbose ? stderr : NULL,
