@@ -50,3 +50,13 @@ void demand_drop_untried(struct cluster *cluster)
             cluster->pods.items[kept++] = *pod;
     cluster->pods.count = kept;
 }
+
+void demand_drop_pending(struct cluster *cluster)
+{
+    size_t kept = 0;
+
+    LIST_EACH(pod, cluster->pods)
+        if (!is_pending(*pod))
+            cluster->pods.items[kept++] = *pod;
+    cluster->pods.count = kept;
+}

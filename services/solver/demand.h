@@ -15,3 +15,5 @@ struct demand demand_find(struct arena *arena, const struct view *view);
 /* Drops from a captured cluster the pending pods that the scheduler has not tried, unless it has
  * given up on another of their shape and so will on them. */
 void demand_drop_untried(struct cluster *cluster);
+/* Drops them all. */
+void demand_drop_pending(struct cluster *cluster);

@@ -94,7 +94,9 @@ void provisioning_free(struct provisioning *self)
 
 bool provisioning_is_busy(const struct provisioning *self)
 {
-    return self->waiting.count > 0 &&
+    const bool answered = self->answer_wait_ms == FIRST_ANSWER_WAIT_MS;
+
+    return self->waiting.count > 0 && answered &&
            (self->awaited.count > 0 || self->batch.arrivals > 0 || self->urgent);
 }
 
@@ -243,13 +245,13 @@ static void look(struct provisioning *self, struct turn *turn)
 
 static int64_t due_ms(const struct provisioning *self)
 {
-    if (self->awaited.count > 0)
-        return self->await_until_ms;
+    const int64_t earliest_ms = self->awaited.count > 0 ? self->await_until_ms : INT64_MIN;
+
     if (self->urgent)
-        return INT64_MIN;
+        return earliest_ms;
     if (self->batch.arrivals > 0)
-        return batch_due_ms(&self->batch, self->more_coming);
-    return self->solved_ms + self->repeat_after_ms;
+        return MAX(earliest_ms, batch_due_ms(&self->batch, self->more_coming));
+    return MAX(earliest_ms, self->solved_ms + self->repeat_after_ms);
 }
 
 bool provisioning_is_due(struct provisioning *self, struct turn *turn)

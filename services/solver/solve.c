@@ -55,7 +55,9 @@ static void assemble(struct solve *self)
         LIST_PUSH(&self->arena, self->cluster.pools, node_pool_default(&self->arena));
         self->inputs.live = false;
     }
-    demand_drop_untried(&self->cluster);
+    /* Pods that cannot be bought for now must not keep the rest of the cluster from being improved.
+     */
+    (self->settings.consolidate ? demand_drop_pending : demand_drop_untried)(&self->cluster);
     phantoms_add(&self->arena, &self->phantoms, &self->cluster);
     groups_expect_nodes(&self->arena, &self->cluster, &self->inputs);
     if (self->settings.consolidate && !self->shadow)

@@ -184,6 +184,21 @@ TEST(test_a_search_gives_up_the_only_slot_to_a_waiting_pod)
     assert_true(proposal && proposal->launches.count == 1);
 }
 
+TEST(test_a_launch_that_is_never_admitted_does_not_stop_replacements)
+{
+    SCOPED(world_close) struct world world = {0};
+    const struct plan_proposal *proposal;
+    int launches = 0;
+
+    open_consolidating(&world);
+    put_wasteful_node(&world, "big", "");
+    manifest_put_pod(world.source, "huge", 0, "15", NULL);
+    while ((proposal = world_await_proposal(&world, INTERVAL_MS)) && proposal->launches.count > 0 &&
+           launches < 100)
+        launches++;
+    assert_true(launches > 0 && proposal && proposal->replacements.count == 1);
+}
+
 TEST(test_two_solvers_of_one_cluster_take_a_job_each)
 {
     SCOPED(world_close) struct world world = {0};
@@ -192,9 +207,9 @@ TEST(test_two_solvers_of_one_cluster_take_a_job_each)
     struct process *second = world_add_solver(&world);
     world_run(&world, 3 * INTERVAL_MS);
     put_wasteful_node(&world, "big", "");
-    manifest_put_pod(world.source, "huge", 0, "15", NULL);
-    world_admit(&world, world_await_proposal(&world, 100));
     expect_step(&world, INTERVAL_MS + 100);
+    manifest_put_pod(world.source, "huge", 0, "15", NULL);
+    assert_int_equal(world_await_proposal(&world, 100)->launches.count, 1);
 
     const bool first_provisions =
         process_metric(world.solver, "stowage_solver_proposals_total", NULL) > 0;
@@ -257,6 +272,7 @@ int main(void)
         cmocka_unit_test(test_a_pool_whose_budgets_are_shut_is_left_alone),
         cmocka_unit_test(test_a_node_that_the_launcher_keeps_declining_is_left_out_for_a_while),
         cmocka_unit_test(test_a_search_gives_up_the_only_slot_to_a_waiting_pod),
+        cmocka_unit_test(test_a_launch_that_is_never_admitted_does_not_stop_replacements),
         cmocka_unit_test(test_two_solvers_of_one_cluster_take_a_job_each),
         cmocka_unit_test(test_the_size_that_a_node_had_outlasts_the_node_and_the_solver),
         cmocka_unit_test(test_in_shadow_mode_the_saving_is_only_a_metric),
