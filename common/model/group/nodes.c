@@ -143,15 +143,20 @@ static void expect_node(struct arena *arena, struct cluster *cluster,
 
 static void expect_group(struct arena *arena, struct cluster *cluster,
                          const struct launch_option *option, const struct map *joined,
-                         enum group_estimate estimate)
+                         const struct supply_inputs *inputs)
 {
-    const struct group *group = option->machine->group;
-    const struct group_member *assumed = machine_assumed_member(option->machine, estimate);
+    const struct machine *machine = option->machine;
+    const struct group *group = machine->group;
+    const struct group_member least = {machine->type, machine->members.items[0].weight,
+                                       machine->capacity, machine->allocatable};
+    /* A live estimate is put right within seconds. Nothing would correct one in a file. */
+    const struct group_member *assumed =
+        inputs->live ? machine_assumed_member(machine, inputs->policy.group_estimate) : &least;
     int64_t missing = group->desired_capacity;
 
     LIST_EACH(instance, group->instances) {
         const struct group_member *member = assumed;
-        LIST_EACH(other, option->machine->members)
+        LIST_EACH(other, machine->members)
             member = text_equal(other->type->name, instance->type_name) ? other : member;
         missing -= instance->leaving ? 0 : MAX(instance->weight, member->weight);
         if (!instance->leaving && !map_get(joined, instance->id))
@@ -179,5 +184,5 @@ void groups_expect_nodes(struct arena *arena, struct cluster *cluster,
         if (instance_id_of(*node))
             map_put(&joined, instance_id_of(*node), *node);
     LIST_EACH(option, supply.options)
-        expect_group(arena, cluster, option, &joined, inputs->policy.group_estimate);
+        expect_group(arena, cluster, option, &joined, inputs);
 }

@@ -11,7 +11,7 @@
 void groups_adopt_nodes(struct arena *arena, struct cluster *cluster);
 
 /* Adds a booting node for all capacity that has been asked for and has no Node yet, so that it is
- * not asked for again: the instance's own size where its type is known, else the group's estimate.
- * Call it before supply_build, with the same inputs. */
+ * not asked for again: the instance's own size where its type is known, else the group's estimate
+ * when live, and its least size when not. Call it before supply_build, with the same inputs. */
 void groups_expect_nodes(struct arena *arena, struct cluster *cluster,
                          const struct supply_inputs *inputs);

@@ -200,9 +200,17 @@ TEST(test_a_pool_replaces_a_mixed_groups_large_node)
     assert_int_equal(world_count_new(&world, LABEL_NODE_POOL, "p"), 1);
 }
 
-TEST(test_capacity_on_its_way_counts_by_the_estimate_until_its_type_is_known)
+TEST(test_capacity_of_unknown_type_in_a_file_counts_as_the_least)
 {
     SCOPED(world_release) struct world world = {0};
+    world_load(&world, GROUP("g", C5_SIZES, "DesiredCapacity: 1"));
+    groups_expect_nodes(&world.arena, &world.cluster, &world.inputs);
+    assert_int_equal(resources_get(&world.cluster.nodes.items[0]->capacity, RESOURCE_CPU), 2000);
+}
+
+TEST(test_capacity_on_its_way_counts_by_the_estimate_until_its_type_is_known)
+{
+    SCOPED(world_release) struct world world = {.inputs.live = true};
     world_load(&world, GROUP("g", C5_SIZES,
                              "DesiredCapacity: 2, Instances: [" INSTANCE("i-1", "c5.large") "]"));
     groups_expect_nodes(&world.arena, &world.cluster, &world.inputs);
@@ -230,6 +238,7 @@ int main(void)
         cmocka_unit_test(
             test_a_group_shrinks_to_its_minimum_and_never_trades_a_large_node_for_a_chance),
         cmocka_unit_test(test_a_pool_replaces_a_mixed_groups_large_node),
+        cmocka_unit_test(test_capacity_of_unknown_type_in_a_file_counts_as_the_least),
         cmocka_unit_test(test_capacity_on_its_way_counts_by_the_estimate_until_its_type_is_known),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
