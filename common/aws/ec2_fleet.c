@@ -42,7 +42,6 @@ struct http_request ec2_create_fleet(struct arena *arena, const struct ec2_fleet
     aws_put(&scratch, parameters, "Type", "instant");
     aws_put(&scratch, parameters, "ClientToken", request->client_token);
     aws_put(&scratch, parameters, "Context", request->context);
-    aws_put(&scratch, parameters, "DryRun", request->dry_run ? "true" : NULL);
     aws_put_int(&scratch, parameters, "TargetCapacitySpecification.TotalTargetCapacity",
                 request->count);
     aws_put(&scratch, parameters, "TargetCapacitySpecification.DefaultTargetCapacityType",

@@ -23,7 +23,6 @@ struct ec2_fleet_request {
     int64_t count;
     LIST(struct ec2_override) overrides;
     struct labels tags; /* for instances, volumes and the fleet */
-    bool dry_run;       /* read the reply with aws_read_done */
 };
 
 struct ec2_fleet_instance {

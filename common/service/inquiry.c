@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 /* Ends a loop over pages whose tokens never do. */
-#define MOST_QUESTIONS 500
+#define MOST_QUESTIONS 2000
 
 struct question {
     struct inquiry *inquiry;
@@ -49,7 +49,8 @@ static void take_reply(void *context, const struct event *event, struct turn *tu
 
 const struct http_reply *inquiry_ask(struct inquiry *self, struct http_request request)
 {
-    static const struct http_reply too_many = {.failure = {ERROR_INVALID, "too many pages"}};
+    static const struct http_reply too_many = {
+        .failure = {ERROR_INVALID, "it takes too many calls"}};
 
     if (++self->asked_in_run > MOST_QUESTIONS)
         return &too_many;

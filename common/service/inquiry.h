@@ -9,7 +9,7 @@
  *     run 3: both succeed; inquiry_is_complete holds, so the routine acts on what it found
  *
  * So a routine must build the same requests each time, and change nothing before it is complete.
- * Every run reads the replies anew: this suits tens of calls, not thousands.
+ * Every run reads the replies anew: this suits hundreds of calls at most.
  */
 #pragma once
 

@@ -25,8 +25,7 @@ static struct http_request fleet(const char *capacity_type, const struct labels 
                                         .capacity_type = capacity_type,
                                         .context = "c",
                                         .count = 2,
-                                        .tags = *tags,
-                                        .dry_run = true};
+                                        .tags = *tags};
     LIST_PUSH(arena, request.overrides, (struct ec2_override){"one", "m5.large", "z", "s", 3});
     LIST_PUSH(arena, request.overrides, (struct ec2_override){"two", "c5.large", "z", "s", 0});
     return ec2_create_fleet(arena, &request);
