@@ -35,6 +35,13 @@ bool pod_shape_selects(const struct pod_shape *shape, const struct labels *node_
            node_terms_match(&shape->node_affinity, node_labels);
 }
 
+bool pod_shape_admitted(const struct pod_shape *shape, const struct labels *node_labels,
+                        const struct taints *taints)
+{
+    return pod_shape_selects(shape, node_labels) &&
+           !taints_first_untolerated(taints, &shape->tolerations, false);
+}
+
 bool host_ports_clash(const struct host_port *a, const struct host_port *b)
 {
     return a->port == b->port && text_equal(a->protocol, b->protocol) &&

@@ -103,4 +103,7 @@ struct resources pod_sizing_requests(struct arena *arena, const struct pod_sizin
 
 /* Whether nodeSelector and required node affinity accept these labels. */
 bool pod_shape_selects(const struct pod_shape *shape, const struct labels *node_labels);
+/* Whether it also tolerates these taints: the test for a DaemonSet's pod to be on a node. */
+bool pod_shape_admitted(const struct pod_shape *shape, const struct labels *node_labels,
+                        const struct taints *taints);
 bool host_ports_clash(const struct host_port *a, const struct host_port *b);

@@ -54,8 +54,7 @@ static void reserve_room(struct assembler *self, const struct daemon *daemon,
     LIST_EACH(item, self->cluster->nodes) {
         const struct node *node = *item;
         if (node->state == NODE_LEAVING || map_get(&daemon->nodes, node->name) ||
-            !pod_shape_selects(shape, &node->labels) ||
-            taints_first_untolerated(&node->taints, &shape->tolerations, false))
+            !pod_shape_admitted(shape, &node->labels, &node->taints))
             continue;
         assembler_add_pod(self, (struct pod){.name = daemon->name,
                                              .shape = shape,

@@ -164,8 +164,6 @@ static bool is_settling(const struct assembler *self, const struct node *node,
 static const char *pinned_by_pool(const struct assembler *self, const struct node *node,
                                   const struct node_pool *pool)
 {
-    if (pool->is_static)
-        return "its pool has a fixed number of replicas";
     if (pool->consolidate_after_ms == DURATION_NEVER)
         return "its pool's consolidateAfter is Never";
     if (budgets_always_forbid(pool, DISRUPTION_EMPTY) && node->only_when_empty)
@@ -180,6 +178,8 @@ static const char *pinned_by_origin(const struct assembler *self, const struct n
         return "it is a Fargate node";
     if (labels_get(&node->labels, "node-role.kubernetes.io/control-plane"))
         return "it runs the control plane";
+    if (pool && pool->is_static)
+        return "its pool has a fixed number of replicas";
     if (pool)
         return pool->foreign ? "its pool belongs to another controller" : NULL;
     return self->assembly->adopt_nodes ? NULL : NODE_PINNED_NO_POOL;

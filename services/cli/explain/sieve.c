@@ -22,8 +22,7 @@ struct candidates sieve_options(struct planning *planning)
             .closed = option->barred,
         };
         LIST_EACH(daemon, planning->cluster.daemon_sets) {
-            if (pod_shape_selects(daemon->shape, candidate.labels) &&
-                !taints_first_untolerated(candidate.taints, &daemon->shape->tolerations, false))
+            if (pod_shape_admitted(daemon->shape, candidate.labels, candidate.taints))
                 occupy(arena, &candidate, daemon->shape);
         }
         LIST_PUSH(arena, candidates, candidate);
