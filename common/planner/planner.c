@@ -104,7 +104,8 @@ bool planner_plan(struct arena *arena, const struct cluster *cluster, const stru
     provision_begin(&provision, cluster, supply, &first);
     struct proof proof = search(&provision, &draft, arena, &effort);
 
-    draft_write(&draft, plan);
+    draft_renumber(&draft);
+    draft_write(arena, &draft, plan);
     series_write(&draft, plan);
     list_alternatives(&draft, &provision, settings, plan);
     plan->lower_bound_microusd_per_hour = proof.bound_microusd_per_hour;

@@ -128,7 +128,8 @@ static struct pass_plan settling_pass(void)
     return (struct pass_plan){.scope_size = SCOPE_SIZE,
                               .lane_count = 1,
                               .ticks_per_node = SETTLING_TICKS_PER_NODE,
-                              .polish_ticks_per_node = SETTLING_POLISH_TICKS_PER_NODE};
+                              .polish_ticks_per_node = SETTLING_POLISH_TICKS_PER_NODE,
+                              .tight_waste = 0.025};
 }
 
 static bool merge_nodes(struct consolidation *self)
@@ -136,6 +137,7 @@ static bool merge_nodes(struct consolidation *self)
     struct pass_plan plan = settling_pass();
 
     plan.tolls.merging = true;
+    plan.tight_waste = 0;
     return may_merge(self) && pass_run(self->draft, self->effort, &plan);
 }
 
@@ -179,14 +181,14 @@ static void take_every_saving(struct consolidation *self)
         plan.seed = random_next(&random);
         plan.ticks_per_node = MIN(budget / (int64_t)MAX(node_count, 1) / 30, MOST_TICKS_PER_NODE);
         plan.polish_ticks_per_node = plan.ticks_per_node * 3;
+        plan.tight_waste = pass == 0 ? 0.005 : 0;
         plan.scope_size = MIN((size_t)SCOPE_SIZE << (pass % 8 / 2), WIDEST_SCOPE);
-        fruitless = pass_run(self->draft, self->effort, &plan) ? 0 : fruitless + 1;
+        fruitless =
+            pass_run(self->draft, self->effort, &plan) || merge_nodes(self) ? 0 : fruitless + 1;
         prove(self, SETTLING_TICKS_PER_NODE);
-        if (self->proves && prover_has_proved(&self->prover))
+        if (self->proves && prover_has_proved(&self->prover) && (fruitless > 0 || !may_merge(self)))
             break;
     }
-    while (!has_enough(self) && merge_nodes(self))
-        continue;
 }
 
 /* With no budget: one pass that constructs, and does not search. */

@@ -14,11 +14,17 @@ enum {
  */
 static const double least_gain_to_merge = 0.004;
 
-enum sweep {
-    SWEEP_BY_SITE,
-    SWEEP_BY_POOL,
-    SWEEP_AT_RANDOM,
-    SWEEP_SINGLY,
+enum order {
+    ORDER_BY_SITE,
+    ORDER_BY_POOL,
+    ORDER_AT_RANDOM,
+    ORDER_BY_WASTE,
+};
+
+struct sweep {
+    enum order order;
+    size_t scope_size;
+    bool only_if_tight;
 };
 
 struct candidate {
@@ -46,6 +52,7 @@ struct pass {
     bool *removable;           /* for each host; the problem's own flags hold for one scope */
     struct candidates lenders; /* the roomiest first */
     size_t moves_left;
+    bool careful; /* have the checker pass each change */
     bool changed;
     bool finished;
 };
@@ -88,7 +95,7 @@ static void list_lenders(struct pass *pass)
     LIST_SORT(pass->lenders, compare_candidates);
 }
 
-static struct candidate candidate_for(struct pass *pass, int32_t index, enum sweep sweep)
+static struct candidate candidate_for(struct pass *pass, int32_t index, enum order order)
 {
     const struct host *host = &pass->problem.hosts.items[index];
     struct candidate candidate = {.host = index,
@@ -96,11 +103,11 @@ static struct candidate candidate_for(struct pass *pass, int32_t index, enum swe
 
     if (pass->plan->keeps_steps_apart)
         candidate.step = series_step_of(draft_node_of(pass->draft, host));
-    if (sweep == SWEEP_SINGLY)
+    if (order == ORDER_BY_WASTE)
         return candidate;
-    candidate.group = hash_text(sweep == SWEEP_BY_SITE ? (uint64_t)host->site : 0,
+    candidate.group = hash_text(order == ORDER_BY_SITE ? (uint64_t)host->site : 0,
                                 labels_get(&host->node->labels, LABEL_NODE_POOL));
-    if (sweep == SWEEP_AT_RANDOM)
+    if (order == ORDER_AT_RANDOM)
         candidate = (struct candidate){
             .host = index, .waste = random_unit(&pass->search.random), .step = candidate.step};
     if (host->node->must_go || host->staying.count == 0)
@@ -109,14 +116,14 @@ static struct candidate candidate_for(struct pass *pass, int32_t index, enum swe
 }
 
 /* In the order of the sweep. The nodes of a replacement follow the first of them. */
-static struct candidates line_up(struct pass *pass, enum sweep sweep)
+static struct candidates line_up(struct pass *pass, enum order order)
 {
     SCOPED(map_release) struct map first_of_step = {0};
     struct candidates line = {0};
 
     for (int32_t i = pass->problem.offering_count; i < (int32_t)pass->problem.hosts.count; i++) {
         if (pass->removable[i] && !pass->touched[i])
-            LIST_PUSH(&pass->arena, line, candidate_for(pass, i, sweep));
+            LIST_PUSH(&pass->arena, line, candidate_for(pass, i, order));
     }
     LIST_EACH(candidate, line) {
         const struct candidate *first =
@@ -156,28 +163,61 @@ static bool is_merge(const struct pass *pass, const struct indexes *removed,
     return nodes > 0 && price >= 0;
 }
 
+static bool apply(struct pass *pass, const struct indexes *removed, const struct packing *outcome)
+{
+    SCOPED(draft_mark_release) struct draft_mark mark = {0};
+
+    if (pass->careful)
+        draft_mark(pass->draft, &mark);
+    series_apply(pass->draft, &pass->problem, removed, outcome);
+    if (!pass->careful || draft_is_valid(pass->draft))
+        return true;
+    draft_go_back(pass->draft, &mark);
+    return false;
+}
+
+/* Whether the nodes that get pods come out so well used that no wider scope could do much better.
+ */
+static bool is_tight(const struct pass *pass, const struct packing *outcome)
+{
+    double cost = 0, value = 0;
+
+    LIST_EACH(bin, outcome->bins) {
+        const struct host *host = bin_host(&pass->problem, bin);
+        if (bin->lots.count == 0)
+            continue;
+        cost += (double)host->charge->cost_microusd_per_hour * COST_PER_MICROUSD;
+        value += bin_value(&pass->search, bin) + lots_value(&pass->search, &host->evictees);
+    }
+    return cost <= value * (1 + pass->plan->tight_waste);
+}
+
 static void accept(struct pass *pass, const struct indexes *removed, const struct solution *outcome)
 {
-    size_t most = pass->settings->max_replacements;
+    size_t most = pass->settings->max_replacements, moves = 0;
 
-    LIST_EACH(host, *removed) {
+    LIST_EACH(host, *removed)
+        moves += moves_from(pass, &pass->problem.hosts.items[*host]);
+    if (!apply(pass, removed, &outcome->packing))
+        return;
+    pass->moves_left -= moves;
+    LIST_EACH(host, *removed)
         pass->touched[*host] = true;
-        pass->moves_left -= moves_from(pass, &pass->problem.hosts.items[*host]);
-    }
     LIST_EACH(bin, outcome->packing.bins)
         pass->touched[bin->host] |= bin->lots.count > 0;
     LIST_EACH(entry, outcome->ledger.journal)
         ledger_enter(&pass->ledger, *entry);
-    series_apply(pass->draft, &pass->problem, removed, &outcome->packing);
+
     pass->changed = true;
     pass->finished = most > 0 && series_count(pass->draft) >= most;
 }
 
-static void solve(struct pass *pass, const struct scope *scope)
+static void solve(struct pass *pass, const struct scope *scope, bool only_if_tight)
 {
     SCOPED(solution_release) struct solution outcome;
 
-    if (!scope_solve(&pass->search, scope, &outcome))
+    if (!scope_solve(&pass->search, scope, &outcome) ||
+        (only_if_tight && !is_tight(pass, &outcome.packing)))
         return;
     struct indexes removed = scope_removed(scope, &outcome.packing);
     if (!pass->plan->tolls.merging || is_merge(pass, &removed, &outcome.packing))
@@ -203,9 +243,11 @@ static double add_lenders(struct pass *pass, struct scope *scope, bool singly)
     return room;
 }
 
-static void try_scope(struct pass *pass, const struct candidate *members, size_t count, bool singly)
+static void try_scope(struct pass *pass, const struct candidate *members, size_t count,
+                      const struct sweep *sweep)
 {
     const struct pass_plan *plan = pass->plan;
+    bool singly = sweep->scope_size == 1;
     struct scope scope = {.lane_count = singly ? 1 : plan->lane_count};
     size_t moves_left = pass->moves_left, steps = 0;
     double waste = 0, cost = 0;
@@ -223,41 +265,41 @@ static void try_scope(struct pass *pass, const struct candidate *members, size_t
             LIST_PUSH(NULL, scope.planned, member->host);
     }
     scope.ticks = singly ? 0 : plan->ticks_per_node * (int64_t)count;
-    scope.polish_ticks = plan->polish_ticks_per_node * (int64_t)count / (singly ? 4 : 1);
+    scope.polish_ticks =
+        plan->polish_ticks_per_node * (int64_t)count / (singly || sweep->only_if_tight ? 4 : 1);
     scope.least_gain =
         steps > 1 || (singly && steps > 0) ? (int64_t)(cost * least_gain_to_merge) : 0;
     waste += add_lenders(pass, &scope, singly);
     if (cost > 0 && waste > (double)scope.least_gain)
-        solve(pass, &scope);
+        solve(pass, &scope, sweep->only_if_tight);
     LIST_FREE(scope.hosts);
     LIST_FREE(scope.planned);
 }
 
 /* The end of the scope that begins at `from`. A group is cut into equal parts, and a step is not
  * cut. */
-static size_t end_of_scope(const struct pass *pass, const struct candidates *line, size_t from)
+static size_t end_of_scope(const struct candidates *line, size_t from, size_t size)
 {
     size_t end = from;
 
     while (end < line->count && line->items[end].group == line->items[from].group)
         end++;
-    size_t parts = (end - from + pass->plan->scope_size - 1) / pass->plan->scope_size;
+    size_t parts = (end - from + size - 1) / size;
     size_t to = from + (end - from + parts - 1) / parts;
     while (to < end && line->items[to].step && line->items[to].step == line->items[to - 1].step)
         to++;
     return to;
 }
 
-static void run_sweep(struct pass *pass, enum sweep sweep)
+static void run_sweep(struct pass *pass, struct sweep sweep)
 {
-    struct candidates line = line_up(pass, sweep);
-    bool singly = sweep == SWEEP_SINGLY;
+    struct candidates line = line_up(pass, sweep.order);
 
     for (size_t from = 0, to;
          from < line.count && !pass->finished && !effort_is_spent(pass->search.effort); from = to) {
-        to = singly ? from + 1 : end_of_scope(pass, &line, from);
+        to = sweep.scope_size == 1 ? from + 1 : end_of_scope(&line, from, sweep.scope_size);
         if (!pass->touched[line.items[from].host])
-            try_scope(pass, &line.items[from], to - from, singly);
+            try_scope(pass, &line.items[from], to - from, &sweep);
     }
 }
 
@@ -289,16 +331,38 @@ static void open_pass(struct pass *pass, struct effort *effort)
                              problem->sources.count * 500);
 }
 
-bool pass_run(struct draft *draft, struct effort *effort, const struct pass_plan *plan)
+static bool run_sweeps(struct draft *draft, struct effort *effort, const struct pass_plan *plan,
+                       bool careful)
 {
-    struct pass pass = {.draft = draft, .plan = plan, .settings = effort->settings};
+    struct pass pass = {
+        .draft = draft, .plan = plan, .settings = effort->settings, .careful = careful};
 
     open_pass(&pass, effort);
-    for (enum sweep sweep = SWEEP_BY_SITE; sweep <= SWEEP_SINGLY; sweep++) {
-        if (sweep != SWEEP_BY_SITE || pass.problem.site_count > 1)
-            run_sweep(&pass, sweep);
+    if (plan->tight_waste > 0) {
+        run_sweep(&pass, (struct sweep){ORDER_BY_SITE, 2, true});
+        run_sweep(&pass, (struct sweep){ORDER_BY_SITE, 4, true});
     }
+    if (pass.problem.site_count > 1)
+        run_sweep(&pass, (struct sweep){ORDER_BY_SITE, plan->scope_size, false});
+    run_sweep(&pass, (struct sweep){ORDER_BY_POOL, plan->scope_size, false});
+    run_sweep(&pass, (struct sweep){ORDER_AT_RANDOM, plan->scope_size, false});
+    run_sweep(&pass, (struct sweep){ORDER_BY_WASTE, 1, false});
     ledger_release(&pass.ledger);
     arena_release(&pass.arena);
     return pass.changed;
+}
+
+/* A pass takes pods that the draft has placed for pods that were always there. Rarely, it then
+ * takes away what one of them relied on: then it is run again, with every change checked. */
+bool pass_run(struct draft *draft, struct effort *effort, const struct pass_plan *plan)
+{
+    SCOPED(draft_mark_release) struct draft_mark mark;
+
+    draft_mark(draft, &mark);
+    if (!run_sweeps(draft, effort, plan, false))
+        return false;
+    if (draft_is_valid(draft))
+        return true;
+    draft_go_back(draft, &mark);
+    return run_sweeps(draft, effort, plan, true);
 }

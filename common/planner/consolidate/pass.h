@@ -1,8 +1,10 @@
 /* pass.h - one look at the whole cluster, a scope at a time.
  *
- * Three sweeps deal the nodes into scopes, the most wasteful first: within a pool and site, within
- * a pool, and at random. A fourth tries each node alone, against the free room of the whole
- * cluster. A node that a replacement has touched is left alone until the next pass.
+ * Sweeps deal the nodes into scopes, the most wasteful first. The first take two and four at a
+ * time, and keep only tight outcomes: small replacements are safer, and show what the first few
+ * moves buy. The next take full scopes, within a pool and site, within a pool, and at random. The
+ * last tries each node alone, against the free room of the whole cluster. A node that a replacement
+ * has touched is left alone until the next pass.
  */
 #pragma once
 
@@ -15,6 +17,7 @@ struct pass_plan {
     size_t lane_count;
     int64_t ticks_per_node;
     int64_t polish_ticks_per_node;
+    double tight_waste; /* the share that a small scope may waste; 0 to try none */
     struct tolls tolls;
     /* Keep each replacement's nodes in one scope, and merge replacements only for a real gain. A
      * pass that does not depends on nothing but the state of the cluster. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "planner/check/check.h"
 
 static struct draft_node *add_node(struct draft *draft, const struct host *host, const char *name)
 {
@@ -140,29 +141,38 @@ void draft_place(struct draft *draft, const struct problem *problem, const struc
     pods->count = left;
 }
 
-static void write_pods(const struct draft *draft, struct plan *plan, bool staying)
+void draft_renumber(struct draft *draft)
+{
+    LIST_EACH(node, draft->nodes) {
+        if ((*node)->option)
+            map_remove(&draft->node_by_name, (*node)->name);
+    }
+    draft->names_given = 0;
+    LIST_EACH(node, draft->nodes) {
+        if ((*node)->option && !(*node)->removed)
+            (*node)->name = fresh_name(draft);
+    }
+}
+
+static void write_pods(struct arena *arena, const struct draft *draft, struct plan *plan,
+                       bool staying)
 {
     for (size_t i = 0; i < draft->cluster->pods.count; i++) {
         const struct pod *pod = draft->cluster->pods.items[i];
         if (!draft->place[i] || (draft->place[i] == draft->home[i]) != staying)
             continue;
         struct plan_node *node = &plan->nodes.items[draft->place[i]->position];
-        LIST_PUSH(draft->arena, node->pods, pod);
+        LIST_PUSH(arena, node->pods, pod);
         if (staying)
             node->staying_count++;
         else
-            resources_add(draft->arena, &node->used, &pod->shape->requests, 1);
+            resources_add(arena, &node->used, &pod->shape->requests, 1);
     }
 }
 
-void draft_write(struct draft *draft, struct plan *plan)
+void draft_write(struct arena *arena, struct draft *draft, struct plan *plan)
 {
     *plan = (struct plan){0};
-    LIST_EACH(node, draft->nodes) {
-        if ((*node)->option)
-            map_remove(&draft->node_by_name, (*node)->name);
-    }
-    draft->names_given = 0;
     for (size_t i = 0; i < draft->cluster->nodes.count; i++)
         plan->current_price_microusd_per_hour +=
             draft->supply->appraisals[i].charge.price_microusd_per_hour;
@@ -171,18 +181,51 @@ void draft_write(struct draft *draft, struct plan *plan)
         if (node->removed)
             continue;
         node->position = plan->nodes.count;
-        if (node->option) /* some were planned and then dropped, so they are numbered again */
-            node->name = fresh_name(draft);
+
         plan->price_microusd_per_hour += node->charge->price_microusd_per_hour;
-        LIST_PUSH(draft->arena, plan->nodes,
+        LIST_PUSH(arena, plan->nodes,
                   (struct plan_node){.name = node->name,
                                      .existing = node->existing,
                                      .option = node->option,
                                      .charge = node->charge,
-                                     .used = node->taken});
+                                     .used = resources_copy(arena, &node->taken)});
     }
-    write_pods(draft, plan, true);
-    write_pods(draft, plan, false);
+    write_pods(arena, draft, plan, true);
+    write_pods(arena, draft, plan, false);
     LIST_EACH(refusal, draft->refusals)
-        LIST_PUSH(draft->arena, plan->unschedulable, *refusal);
+        LIST_PUSH(arena, plan->unschedulable, *refusal);
+}
+
+bool draft_is_valid(struct draft *draft)
+{
+    SCOPED(arena_release) struct arena scratch = {0};
+    struct plan plan;
+    struct error err;
+
+    draft_write(&scratch, draft, &plan);
+    return plan_check(draft->cluster, draft->supply, &plan, &err);
+}
+
+void draft_mark(const struct draft *draft, struct draft_mark *mark)
+{
+    *mark = (struct draft_mark){.node_count = draft->nodes.count};
+    mark->place =
+        arena_copy(&mark->arena, draft->place, draft->cluster->pods.count * sizeof *draft->place);
+    mark->nodes = ARENA_NEW(&mark->arena, struct draft_node, mark->node_count);
+    for (size_t i = 0; i < mark->node_count; i++)
+        mark->nodes[i] = *draft->nodes.items[i];
+}
+
+void draft_go_back(struct draft *draft, const struct draft_mark *mark)
+{
+    memcpy(draft->place, mark->place, draft->cluster->pods.count * sizeof *draft->place);
+    for (; draft->nodes.count > mark->node_count; draft->nodes.count--)
+        map_remove(&draft->node_by_name, LIST_LAST(draft->nodes)->name);
+    for (size_t i = 0; i < mark->node_count; i++)
+        *draft->nodes.items[i] = mark->nodes[i];
+}
+
+void draft_mark_release(struct draft_mark *mark)
+{
+    arena_release(&mark->arena);
 }

@@ -46,5 +46,23 @@ struct draft_node *draft_node_of(const struct draft *draft, const struct host *h
 void draft_place(struct draft *draft, const struct problem *problem, const struct packing *packing,
                  struct indexes *pods);
 
-/* Everything but the bound, the alternatives and the replacements. */
-void draft_write(struct draft *draft, struct plan *plan);
+/* Numbers the new nodes from 1 again, since some may have been planned and then dropped. */
+void draft_renumber(struct draft *draft);
+
+/* Everything but the bound, the alternatives and the replacements. Sets each node's position. */
+void draft_write(struct arena *arena, struct draft *draft, struct plan *plan);
+
+/* Whether the checker would pass it as it stands. */
+bool draft_is_valid(struct draft *draft);
+
+/* A draft's state, to go back to. */
+struct draft_mark {
+    struct arena arena;
+    size_t node_count;
+    struct draft_node *nodes;
+    struct draft_node **place;
+};
+
+void draft_mark(const struct draft *draft, struct draft_mark *mark);
+void draft_go_back(struct draft *draft, const struct draft_mark *mark);
+void draft_mark_release(struct draft_mark *mark);
