@@ -33,7 +33,8 @@ struct plan_move {
     size_t to; /* index into plan.nodes */
 };
 
-/* One step of consolidation: launch these, then drain those. */
+/* One step of consolidation: launch these, then drain those. Its pods may also go to nodes that an
+ * earlier step launched. */
 struct plan_replacement {
     LIST(const struct node *) removed;
     LIST(size_t) added; /* indexes into plan.nodes */
@@ -49,5 +50,7 @@ struct plan {
     int64_t current_price_microusd_per_hour;
     int64_t lower_bound_microusd_per_hour; /* on list price, for the pods placed */
     bool proven_optimal;
+    bool settled; /* consolidation ended by itself, so planning again on the outcome changes nothing
+                   */
     uint64_t work_done; /* as settings.work_limit counts it */
 };

@@ -87,8 +87,9 @@ static struct proof search(struct provision *provision, struct draft *draft, str
 
     if (removes)
         return consolidate(draft, effort, !settings->skip_bound);
+    proof.settled = proof.optimal;
     if (settles && !proof.optimal && !effort_look(effort))
-        consolidate(draft, effort, false);
+        proof.settled = consolidate(draft, effort, false).settled;
     return proof;
 }
 
@@ -106,10 +107,11 @@ bool planner_plan(struct arena *arena, const struct cluster *cluster, const stru
 
     draft_renumber(&draft);
     draft_write(arena, &draft, plan);
-    series_write(&draft, plan);
+    series_write(&draft, settings, plan);
     list_alternatives(&draft, &provision, settings, plan);
     plan->lower_bound_microusd_per_hour = proof.bound_microusd_per_hour;
     plan->proven_optimal = proof.optimal;
+    plan->settled = proof.settled;
     plan->work_done = (uint64_t)(first.ticks + effort.ticks) / TICKS_PER_WORK_UNIT;
     if (supply->balance_groups)
         plan_balance_groups(arena, cluster, supply, plan);

@@ -40,7 +40,7 @@ struct plan_settings {
     bool merge_equal_price;
     bool limit_moves;
     size_t max_moved_pods;   /* when limit_moves */
-    size_t max_replacements; /* stop once there are so many; 0 for no limit */
+    size_t max_replacements; /* stop at so many, none depending on another; 0 for no limit */
 };
 
 /* Fails only with ERROR_INTERNAL, when the checker rejects the plan. */

@@ -138,7 +138,7 @@ static bool merge_nodes(struct consolidation *self)
 
     plan.tolls.merging = true;
     plan.tight_waste = 0;
-    return may_merge(self) && pass_run(self->draft, self->effort, &plan);
+    return may_merge(self) && pass_run(self->draft, self->effort, &plan) == PASS_CHANGED;
 }
 
 /* When only so many pods may move, the moves that save most go first: a price on each move starts
@@ -157,12 +157,17 @@ static void ration_moves(struct consolidation *self)
     }
 }
 
-static void settle(struct consolidation *self)
+static bool settle(struct consolidation *self)
 {
     const struct pass_plan plan = settling_pass();
 
-    while (!has_enough(self) && (pass_run(self->draft, self->effort, &plan) || merge_nodes(self)))
-        continue;
+    while (!has_enough(self)) {
+        enum pass_result result = pass_run(self->draft, self->effort, &plan);
+        if (result != PASS_CHANGED && !merge_nodes(self))
+            return result == PASS_FOUND_NOTHING && !has_enough(self) &&
+                   !self->effort->settings->limit_moves;
+    }
+    return false;
 }
 
 static void take_every_saving(struct consolidation *self)
@@ -183,8 +188,9 @@ static void take_every_saving(struct consolidation *self)
         plan.polish_ticks_per_node = plan.ticks_per_node * 3;
         plan.tight_waste = pass == 0 ? 0.005 : 0;
         plan.scope_size = MIN((size_t)SCOPE_SIZE << (pass % 8 / 2), WIDEST_SCOPE);
-        fruitless =
-            pass_run(self->draft, self->effort, &plan) || merge_nodes(self) ? 0 : fruitless + 1;
+        fruitless = pass_run(self->draft, self->effort, &plan) == PASS_CHANGED || merge_nodes(self)
+                        ? 0
+                        : fruitless + 1;
         prove(self, SETTLING_TICKS_PER_NODE);
         if (self->proves && prover_has_proved(&self->prover) && (fruitless > 0 || !may_merge(self)))
             break;
@@ -218,14 +224,14 @@ struct proof consolidate(struct draft *draft, struct effort *effort, bool with_b
         if (effort->settings->limit_moves)
             ration_moves(&self);
         if (consolidate_must_settle(draft->supply, draft->cluster->nodes.count))
-            settle(&self);
+            proof.settled = settle(&self);
         else
             take_every_saving(&self);
     }
     prove(&self, effort_ticks_left(effort) / 100 * PROOF_PERCENT);
     if (with_bound) {
-        proof =
-            (struct proof){prover_bound_microusd(&self.prover), prover_has_proved(&self.prover)};
+        proof.bound_microusd_per_hour = prover_bound_microusd(&self.prover);
+        proof.optimal = prover_has_proved(&self.prover);
         prover_release(&self.prover);
     }
     arena_release(&self.arena);

@@ -8,6 +8,7 @@
 
 enum {
     LENDERS_FOR_ONE_NODE = 48,
+    PODS_OF_A_FULL_NODE = 8,
 };
 
 /* Merging replacements makes a larger step to take at once, so it must gain this share of its cost.
@@ -70,7 +71,7 @@ static int compare_candidates(const void *left, const void *right)
  * prices. */
 static double waste_of(const struct pass *pass, const struct host *host)
 {
-    return (double)host->cost - 0.98 * lots_value(&pass->search, &host->evictees);
+    return (double)host->cost - 0.96 * lots_value(&pass->search, &host->evictees);
 }
 
 static void list_lenders(struct pass *pass)
@@ -249,12 +250,13 @@ static void try_scope(struct pass *pass, const struct candidate *members, size_t
     const struct pass_plan *plan = pass->plan;
     bool singly = sweep->scope_size == 1;
     struct scope scope = {.lane_count = singly ? 1 : plan->lane_count};
-    size_t moves_left = pass->moves_left, steps = 0;
+    size_t moves_left = pass->moves_left, steps = 0, pods = 0;
     double waste = 0, cost = 0;
 
     for (const struct candidate *member = members; member < members + count; member++) {
         struct host *host = &pass->problem.hosts.items[member->host];
         host->removable = moves_from(pass, host) <= moves_left;
+        pods += host->staying.count;
         moves_left -= host->removable ? moves_from(pass, host) : 0;
         waste += host->removable ? waste_of(pass, host) : 0;
         cost +=
@@ -264,9 +266,11 @@ static void try_scope(struct pass *pass, const struct candidate *members, size_t
         if (plan->keeps_steps_apart && draft_node_of(pass->draft, host)->option)
             LIST_PUSH(NULL, scope.planned, member->host);
     }
-    scope.ticks = singly ? 0 : plan->ticks_per_node * (int64_t)count;
-    scope.polish_ticks =
-        plan->polish_ticks_per_node * (int64_t)count / (singly || sweep->only_if_tight ? 4 : 1);
+    /* A node with few pods needs little search. */
+    int64_t size = (int64_t)MIN(pods, count * PODS_OF_A_FULL_NODE);
+    scope.ticks = singly ? 0 : plan->ticks_per_node * size / PODS_OF_A_FULL_NODE;
+    scope.polish_ticks = plan->polish_ticks_per_node * size / PODS_OF_A_FULL_NODE /
+                         (singly || sweep->only_if_tight ? 4 : 1);
     scope.least_gain =
         steps > 1 || (singly && steps > 0) ? (int64_t)(cost * least_gain_to_merge) : 0;
     waste += add_lenders(pass, &scope, singly);
@@ -354,15 +358,15 @@ static bool run_sweeps(struct draft *draft, struct effort *effort, const struct 
 
 /* A pass takes pods that the draft has placed for pods that were always there. Rarely, it then
  * takes away what one of them relied on: then it is run again, with every change checked. */
-bool pass_run(struct draft *draft, struct effort *effort, const struct pass_plan *plan)
+enum pass_result pass_run(struct draft *draft, struct effort *effort, const struct pass_plan *plan)
 {
     SCOPED(draft_mark_release) struct draft_mark mark;
 
     draft_mark(draft, &mark);
     if (!run_sweeps(draft, effort, plan, false))
-        return false;
+        return PASS_FOUND_NOTHING;
     if (draft_is_valid(draft))
-        return true;
+        return PASS_CHANGED;
     draft_go_back(draft, &mark);
-    return run_sweeps(draft, effort, plan, true);
+    return run_sweeps(draft, effort, plan, true) ? PASS_CHANGED : PASS_HELD_BACK;
 }

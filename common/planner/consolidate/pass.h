@@ -24,5 +24,10 @@ struct pass_plan {
     bool keeps_steps_apart;
 };
 
-/* True if it changed the draft. */
-bool pass_run(struct draft *draft, struct effort *effort, const struct pass_plan *plan);
+enum pass_result {
+    PASS_FOUND_NOTHING,
+    PASS_CHANGED,
+    PASS_HELD_BACK, /* what it found has to wait until the draft's pods have landed */
+};
+
+enum pass_result pass_run(struct draft *draft, struct effort *effort, const struct pass_plan *plan);

@@ -1,6 +1,8 @@
 #include "planner/consolidate/series.h"
 
-#include <string.h>
+#include <math.h>
+
+#include "planner/consolidate/slices.h"
 
 struct draft_node *series_step_of(struct draft_node *node)
 {
@@ -81,21 +83,55 @@ static bool is_urgent(const struct plan_replacement *replacement)
     return false;
 }
 
-static double saving_per_move(const struct plan_replacement *replacement)
+/* A slice ranks no higher than the one before it, on which it may depend. */
+struct ranked {
+    struct plan_replacement replacement;
+    double rank;
+    size_t position;
+};
+
+struct ranking {
+    LIST_OF(struct ranked);
+};
+
+static int compare_ranked(const void *left, const void *right)
 {
-    return (double)replacement->saving_microusd_per_hour /
-           ((double)replacement->moves.count + 1e-3);
+    const struct ranked *a = left, *b = right;
+    return a->rank != b->rank ? COMPARE(b->rank, a->rank) : COMPARE(a->position, b->position);
 }
 
-static int compare_replacements(const void *left, const void *right)
+static void rank_slices(struct ranking *ranking, struct replacements slices)
 {
-    const struct plan_replacement *a = left, *b = right;
+    double rank = INFINITY;
 
-    if (is_urgent(a) != is_urgent(b))
-        return is_urgent(b) - is_urgent(a);
-    if (saving_per_move(a) != saving_per_move(b))
-        return COMPARE(saving_per_move(b), saving_per_move(a));
-    return strcmp(a->removed.items[0]->name, b->removed.items[0]->name);
+    LIST_EACH(slice, slices) {
+        size_t position = ranking->count;
+        if (!is_urgent(slice))
+            rank = MIN(rank, (double)slice->saving_microusd_per_hour /
+                                 ((double)slice->moves.count + 1e-3));
+        LIST_PUSH(NULL, *ranking, (struct ranked){*slice, rank, position});
+    }
+}
+
+static void put_in_order(const struct draft *draft, const struct map *steps, const struct plan_settings *settings,
+                         struct plan *plan)
+{
+    SCOPED(map_release) struct map appraisals = {0};
+ bool sliced = settings->max_replacements == 0;
+    struct ranking ranking = {0};
+
+    for (size_t i = 0; steps->count > 0 && i < draft->cluster->nodes.count; i++)
+        map_put(&appraisals, draft->cluster->nodes.items[i]->name, &draft->supply->appraisals[i]);
+    MAP_EACH(entry, steps) {
+        struct plan_replacement *whole = entry->value;
+        if (whole->removed.count > 0)
+            rank_slices(&ranking, sliced ? slices_cut(draft->arena, plan, settings, &appraisals, whole)
+                                         : (struct replacements){whole, 1, 1});
+    }
+    LIST_SORT(ranking, compare_ranked);
+    LIST_EACH(ranked, ranking)
+        LIST_PUSH(draft->arena, plan->replacements, ranked->replacement);
+    LIST_FREE(ranking);
 }
 
 static struct plan_replacement *replacement_of(struct arena *arena, struct map *steps,
@@ -109,7 +145,7 @@ static struct plan_replacement *replacement_of(struct arena *arena, struct map *
     return entry->value;
 }
 
-void series_write(const struct draft *draft, struct plan *plan)
+void series_write(const struct draft *draft, const struct plan_settings *settings, struct plan *plan)
 {
     struct arena *arena = draft->arena;
     SCOPED(map_release) struct map steps = {0};
@@ -134,10 +170,5 @@ void series_write(const struct draft *draft, struct plan *plan)
                       (struct plan_move){draft->cluster->pods.items[i], draft->place[i]->position});
         }
     }
-    MAP_EACH(entry, &steps) {
-        const struct plan_replacement *replacement = entry->value;
-        if (replacement->removed.count > 0)
-            LIST_PUSH(arena, plan->replacements, *replacement);
-    }
-    LIST_SORT(plan->replacements, compare_replacements);
+    put_in_order(draft, &steps, settings, plan);
 }

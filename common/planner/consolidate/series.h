@@ -17,5 +17,6 @@ struct draft_node *series_step_of(struct draft_node *node);
 size_t series_count(const struct draft *draft);
 size_t series_pods_moved(const struct draft *draft);
 
-/* After draft_write. Nodes that must go come first, then the most saving for each pod moved. */
-void series_write(const struct draft *draft, struct plan *plan);
+/* After draft_write. Nodes that must go come first, then the most saving for each pod moved.
+ * Under max_replacements, no replacement depends on another. */
+void series_write(const struct draft *draft, const struct plan_settings *settings, struct plan *plan);

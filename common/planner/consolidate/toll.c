@@ -11,24 +11,29 @@ const struct disruption_price default_disruption_price = {
     .min_saving_share = 0.02,
 };
 
-/* 1 for an ordinary pod; more for a high priority or deletion cost, and never above 10. */
-static double eviction_weight(const struct pod_shape *shape)
+static const struct disruption_price *price_in(const struct plan_settings *settings)
 {
-    double weight = 1 + shape->deletion_cost / 0x1p27 + shape->priority / 0x1p25;
-    return MIN(MAX(weight, 0), 10);
+    return settings->disruption ? settings->disruption : &default_disruption_price;
 }
 
-static double toll_microusd_per_hour(const struct problem *problem, const struct host *host,
-                                     const struct disruption_price *price)
+static double horizon_ms(const struct disruption_price *price)
 {
-    double cost = (double)host->charge->cost_microusd_per_hour;
-    double horizon_hours = (double)MAX(price->horizon_ms, 1) / 3600e3;
-    double once = cost * (double)price->overlap_ms / 3600e3;
+    return (double)MAX(price->horizon_ms, 1);
+}
 
-    LIST_EACH(pod, host->staying)
-        once += (double)price->eviction_microusd *
-                eviction_weight(problem->cluster->pods.items[*pod]->shape);
-    return once / horizon_hours + cost * price->min_saving_share;
+double toll_of_node(const struct plan_settings *settings, const struct node_charge *charge)
+{
+    const struct disruption_price *price = price_in(settings);
+    return (double)charge->cost_microusd_per_hour * (price->min_saving_share + (double)price->overlap_ms / horizon_ms(price));
+}
+
+double toll_of_eviction(const struct plan_settings *settings, const struct pod *pod)
+{
+    const struct disruption_price *price = price_in(settings);
+    /* 1 for an ordinary pod; more for a high priority or deletion cost, and never above 10. */
+    double weight = 1 + pod->shape->deletion_cost / 0x1p27 + pod->shape->priority / 0x1p25;
+
+    return MIN(MAX(weight, 0), 10) * (double)price->eviction_microusd * 3600e3 / horizon_ms(price);
 }
 
 static int64_t keeping_cost(const struct problem *problem, const struct host *host,
@@ -44,11 +49,10 @@ static int64_t keeping_cost(const struct problem *problem, const struct host *ho
     cost -= moves * (1 + tolls.cost_per_move);
     if (host->appraisal->any_saving)
         return cost - COST_PER_MICROUSD / 2;
-    return cost -
-           (int64_t)(toll_microusd_per_hour(problem, host,
-                                            settings->disruption ? settings->disruption
-                                                                 : &default_disruption_price) *
-                     COST_PER_MICROUSD);
+    double toll = toll_of_node(settings, host->charge);
+    LIST_EACH(pod, host->staying)
+        toll += toll_of_eviction(settings, problem->cluster->pods.items[*pod]);
+    return cost - (int64_t)(toll * COST_PER_MICROUSD);
 }
 
 void tolls_levy(struct problem *problem, const struct plan_settings *settings, struct tolls tolls)

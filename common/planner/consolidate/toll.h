@@ -13,5 +13,9 @@ struct tolls {
     int64_t cost_per_move; /* on top, to ration the pods that may move */
 };
 
+/* In microdollars per hour. */
+double toll_of_node(const struct plan_settings *settings, const struct node_charge *charge);
+double toll_of_eviction(const struct plan_settings *settings, const struct pod *pod);
+
 /* Sets the cost of every node of the problem. */
 void tolls_levy(struct problem *problem, const struct plan_settings *settings, struct tolls tolls);

@@ -6,7 +6,7 @@
 #include "planner/bound/lp.h"
 
 /* No resource is quite free, or nothing would stop a search from squandering it. */
-static const double least_share_of_price = 0.02;
+static const double least_share_of_price = 0.005;
 
 /* Classes that the same offerings take, and that ask for the same kinds of resource. */
 struct blend {

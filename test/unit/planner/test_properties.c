@@ -144,6 +144,35 @@ TEST(test_a_refused_pod_really_has_no_place)
             (struct sketch_limits){16, 3, .exact_rules = true});
 }
 
+/* Plans that say that they leave something for the next, which must be rare. */
+static int64_t unsettled_count;
+
+static const char *settles(struct example *example)
+{
+
+    const struct plan_settings settings = {.work_limit = 20 * (uint64_t)WORK_LIMIT,
+                                           .consolidate = true};
+    struct world *world = &example->world;
+
+    if (!plan(example, settings))
+        return example->err.text;
+    unsettled_count += !world->plan.settled;
+    if (world->plan.unschedulable.count > 0 || !world->plan.settled)
+        return NULL;
+    sketch_carry_out(&example->sketch, world);
+    if (!plan(example, settings))
+        return example->err.text;
+    if (world->plan.replacements.count > 0 || world_count_new(world, NULL, NULL) > 0)
+        return "the outcome of a plan is changed by the next";
+    return NULL;
+}
+
+TEST(test_planning_again_on_the_outcome_changes_nothing)
+{
+    for_all(settles, 100, POLICY_BALANCED, (struct sketch_limits){8, .most_nodes = 6});
+    assert_in_range(unsettled_count, 0, setting("STOWAGE_TEST_SEEDS", 100) / 30);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +180,7 @@ int main(void)
         cmocka_unit_test(test_a_tiny_plan_costs_the_brute_force_optimum),
         cmocka_unit_test(test_the_bound_never_exceeds_the_optimum),
         cmocka_unit_test(test_a_refused_pod_really_has_no_place),
+        cmocka_unit_test(test_planning_again_on_the_outcome_changes_nothing),
     };
     if (getenv("STOWAGE_TEST_ONLY"))
         cmocka_set_test_filter(getenv("STOWAGE_TEST_ONLY"));
