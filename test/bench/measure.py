@@ -47,7 +47,8 @@ def plan(program: Path, catalog: Path, scenario: Path, flags: list[str],
 
 
 def print_row(cells: list[str]) -> None:
-    print(f"| {cells[0]:<26} | " + " | ".join(f"{cell:>9}" for cell in cells[1:]) + " |", flush=True)
+    figures = " | ".join(f"{cell:>9}" for cell in cells[1:])
+    print(f"| {cells[0]:<26} | {figures} |", flush=True)
 
 
 def print_header(names: list[str]) -> None:

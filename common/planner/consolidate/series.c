@@ -113,11 +113,11 @@ static void rank_slices(struct ranking *ranking, struct replacements slices)
     }
 }
 
-static void put_in_order(const struct draft *draft, const struct map *steps, const struct plan_settings *settings,
-                         struct plan *plan)
+static void put_in_order(const struct draft *draft, const struct map *steps,
+                         const struct plan_settings *settings, struct plan *plan)
 {
     SCOPED(map_release) struct map appraisals = {0};
- bool sliced = settings->max_replacements == 0;
+    bool sliced = settings->max_replacements == 0;
     struct ranking ranking = {0};
 
     for (size_t i = 0; steps->count > 0 && i < draft->cluster->nodes.count; i++)
@@ -125,8 +125,9 @@ static void put_in_order(const struct draft *draft, const struct map *steps, con
     MAP_EACH(entry, steps) {
         struct plan_replacement *whole = entry->value;
         if (whole->removed.count > 0)
-            rank_slices(&ranking, sliced ? slices_cut(draft->arena, plan, settings, &appraisals, whole)
-                                         : (struct replacements){whole, 1, 1});
+            rank_slices(&ranking, sliced
+                                      ? slices_cut(draft->arena, plan, settings, &appraisals, whole)
+                                      : (struct replacements){whole, 1, 1});
     }
     LIST_SORT(ranking, compare_ranked);
     LIST_EACH(ranked, ranking)
@@ -145,7 +146,8 @@ static struct plan_replacement *replacement_of(struct arena *arena, struct map *
     return entry->value;
 }
 
-void series_write(const struct draft *draft, const struct plan_settings *settings, struct plan *plan)
+void series_write(const struct draft *draft, const struct plan_settings *settings,
+                  struct plan *plan)
 {
     struct arena *arena = draft->arena;
     SCOPED(map_release) struct map steps = {0};

@@ -19,4 +19,5 @@ size_t series_pods_moved(const struct draft *draft);
 
 /* After draft_write. Nodes that must go come first, then the most saving for each pod moved.
  * Under max_replacements, no replacement depends on another. */
-void series_write(const struct draft *draft, const struct plan_settings *settings, struct plan *plan);
+void series_write(const struct draft *draft, const struct plan_settings *settings,
+                  struct plan *plan);

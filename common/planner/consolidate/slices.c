@@ -9,7 +9,7 @@ static const double least_share = 0.7;
 struct leaver {
     const struct node *node;
     const struct node_appraisal *appraisal;
- LIST(struct plan_move) moves;
+    LIST(struct plan_move) moves;
     LIST(size_t) needs; /* the whole's new nodes that get its pods */
     int64_t gain;       /* its price, less that of those not launched yet */
     bool taken;
@@ -23,12 +23,12 @@ struct newcomer {
 struct cutting {
     struct arena scratch;
     const struct plan *plan;
- const struct plan_settings *settings;
- struct leaver *leavers;
+    const struct plan_settings *settings;
+    struct leaver *leavers;
     size_t count;
     struct newcomer *newcomers; /* for each of plan.nodes */
-    int64_t saving; /* of the leavers not taken */
-    double due;     /* the least that those must save */
+    int64_t saving;             /* of the leavers not taken */
+    double due;                 /* the least that those must save */
     double least_per_price;
 };
 
@@ -39,7 +39,8 @@ static double due_from(const struct cutting *cutting, const struct leaver *leave
 
     LIST_EACH(move, leaver->moves)
         toll += toll_of_eviction(cutting->settings, move->pod);
-    return MAX(leaver->appraisal->any_saving ? 0 : toll, cutting->least_per_price * (double)charge->price_microusd_per_hour);
+    return MAX(leaver->appraisal->any_saving ? 0 : toll,
+               cutting->least_per_price * (double)charge->price_microusd_per_hour);
 }
 
 static int64_t price_at(const struct cutting *cutting, size_t position)
@@ -69,12 +70,14 @@ static bool survey(struct cutting *cutting, const struct map *appraisals,
 {
     SCOPED(map_release) struct map by_name = {0};
     bool plain = true;
- int64_t whole_price = 0;
+    int64_t whole_price = 0;
 
     for (size_t i = 0; i < cutting->count; i++) {
         const struct node *node = whole->removed.items[i];
         const struct node_appraisal *appraisal = map_get(appraisals, node->name);
-        cutting->leavers[i] = (struct leaver){.node = node, .appraisal = appraisal, .gain = appraisal->charge.price_microusd_per_hour};
+        cutting->leavers[i] = (struct leaver){.node = node,
+                                              .appraisal = appraisal,
+                                              .gain = appraisal->charge.price_microusd_per_hour};
         whole_price += cutting->leavers[i].gain;
         map_put(&by_name, node->name, &cutting->leavers[i]);
         plain &= !node->must_go;
@@ -96,7 +99,7 @@ static bool survey(struct cutting *cutting, const struct map *appraisals,
 
 /* Gives what is due from the node that it took. */
 static double take_best(struct arena *arena, struct cutting *cutting,
-                         struct plan_replacement *slice)
+                        struct plan_replacement *slice)
 {
     struct leaver *best = NULL;
 
@@ -123,7 +126,9 @@ static double take_best(struct arena *arena, struct cutting *cutting,
     return due_from(cutting, best);
 }
 
-struct replacements slices_cut(struct arena *arena, const struct plan *plan, const struct plan_settings *settings, const struct map *appraisals, const struct plan_replacement *whole)
+struct replacements slices_cut(struct arena *arena, const struct plan *plan,
+                               const struct plan_settings *settings, const struct map *appraisals,
+                               const struct plan_replacement *whole)
 {
     struct cutting cutting = {.plan = plan, .settings = settings, .count = whole->removed.count};
     struct replacements slices = {0};
@@ -136,12 +141,11 @@ struct replacements slices_cut(struct arena *arena, const struct plan *plan, con
         LIST_PUSH(arena, slices, *whole);
         cutting.count = 0;
     }
-    
+
     for (size_t taken = 1; taken <= cutting.count; taken++) {
         due += take_best(arena, &cutting, &slice);
-        if (taken == cutting.count ||
-            ((double)slice.saving_microusd_per_hour >= due &&
-             (double)cutting.saving >= cutting.due)) {
+        if (taken == cutting.count || ((double)slice.saving_microusd_per_hour >= due &&
+                                       (double)cutting.saving >= cutting.due)) {
             LIST_PUSH(arena, slices, slice);
             slice = (struct plan_replacement){0};
             due = 0;

@@ -2,7 +2,8 @@
  *
  * A slice launches the new nodes that its pods need and no earlier slice has launched, so it may
  * use room that an earlier one left. Nodes join a slice in order of what they add to its saving,
- * and it ends once both it and what remains save nearly their share of the whole, and pay their tolls.
+ * and it ends once both it and what remains save nearly their share of the whole, and pay their
+ * tolls.
  */
 #pragma once
 
@@ -13,6 +14,8 @@ struct replacements {
     LIST_OF(struct plan_replacement);
 };
 
-/* In the order to carry them out; just the whole when it cannot be cut. `appraisals` maps the names of
- * the removed nodes to their struct node_appraisal. */
-struct replacements slices_cut(struct arena *arena, const struct plan *plan, const struct plan_settings *settings, const struct map *appraisals, const struct plan_replacement *whole);
+/* In the order to carry them out; just the whole when it cannot be cut. `appraisals` maps the names
+ * of the removed nodes to their struct node_appraisal. */
+struct replacements slices_cut(struct arena *arena, const struct plan *plan,
+                               const struct plan_settings *settings, const struct map *appraisals,
+                               const struct plan_replacement *whole);

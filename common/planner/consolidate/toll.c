@@ -24,7 +24,8 @@ static double horizon_ms(const struct disruption_price *price)
 double toll_of_node(const struct plan_settings *settings, const struct node_charge *charge)
 {
     const struct disruption_price *price = price_in(settings);
-    return (double)charge->cost_microusd_per_hour * (price->min_saving_share + (double)price->overlap_ms / horizon_ms(price));
+    return (double)charge->cost_microusd_per_hour *
+           (price->min_saving_share + (double)price->overlap_ms / horizon_ms(price));
 }
 
 double toll_of_eviction(const struct plan_settings *settings, const struct pod *pod)

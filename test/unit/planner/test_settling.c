@@ -21,7 +21,8 @@ static const struct node *launch(struct arena *arena, const struct plan_node *pl
     return arena_copy(arena, &node, sizeof node);
 }
 
-/* Nodes and pods come out in another order than the planner had them, and without DaemonSet pods. */
+/* Nodes and pods come out in another order than the planner had them, and without DaemonSet pods.
+ */
 static void carry_out(struct world *world)
 {
     struct arena *arena = &world->arena;
@@ -44,12 +45,15 @@ static void test_planning_again_changes_nothing(void **state)
 {
     SCOPED(world_release) struct world world = {0};
     SCOPED(buffer_release) struct buffer text = {0};
-    struct plan_settings settings = {.work_limit = 10000000, .consolidate = true, .skip_bound = true};
+    struct plan_settings settings = {
+        .work_limit = 10000000, .consolidate = true, .skip_bound = true};
     struct error err;
 
     testing_outside_path("scenarios");
-    assert_ok(catalog_load(&world.arena, testing_outside_path("data/catalog/us-east-1"), &world.catalog, &err), &err);
-    assert_ok(file_read(testing_outside_path(*state), &text, &err), &err);
+    assert_ok(catalog_load(&world.arena, testing_outside_path("data/catalog/us-east-1"),
+                           &world.catalog, &err),
+              &err);
+    assert_ok(file_read_text(testing_outside_path(*state), &text, &err), &err);
     planning_run(&world, buffer_text(&text), settings);
     assert_true(world.plan.settled);
     int64_t price = world.plan.price_microusd_per_hour;
@@ -61,17 +65,17 @@ static void test_planning_again_changes_nothing(void **state)
     assert_int_equal(world.plan.price_microusd_per_hour, price);
 }
 
-#define SCENARIO(name) {name, test_planning_again_changes_nothing, NULL, NULL, "scenarios/" name ".json.gz"}
+#define SCENARIO(name)                                                                             \
+    {                                                                                              \
+        name, test_planning_again_changes_nothing, NULL, NULL, "scenarios/" name ".json.gz"        \
+    }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCENARIO("case-family-imbalance"),
-        SCENARIO("settled-ha-2k"),
-        SCENARIO("settled-multi-arch-1k"),
-        SCENARIO("settled-multi-pool-1500"),
-        SCENARIO("settled-services-1k"),
-        SCENARIO("settled-spot-ci"),
+        SCENARIO("case-family-imbalance"), SCENARIO("settled-ha-2k"),
+        SCENARIO("settled-multi-arch-1k"), SCENARIO("settled-multi-pool-1500"),
+        SCENARIO("settled-services-1k"),   SCENARIO("settled-spot-ci"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
