@@ -72,7 +72,7 @@ static bool read_flags(struct request *request, int argc, char **argv, int *stat
         {"break", .text = &request->broken, .choices = "client-token|recheck|resync",
          .help = "With --faults: defeat one safeguard, to see the checks fail"},
         {"verbose", 'v', .boolean = &request->verbose, .help = "Show the services' logs"},
-        {"output", 'o', .text = &request->output, .choices = "text|json", .fallback = "text",
+        {"output", 'o', .text = &request->output, .choices = "text|json|html", .fallback = "text",
          .help = "The format of the report"},
     };
     struct flags flags = {
@@ -95,6 +95,8 @@ static bool check_request(const struct request *request, struct error *err)
                          "give either --faults, or a workload with --trace or -f");
     if (!request->faults && (request->broken || request->seeds != 1))
         return error_set(err, ERROR_INVALID, "--break and --seeds go with --faults");
+    if (!request->trace && text_equal(request->output, "html"))
+        return error_set(err, ERROR_INVALID, "-o html needs --trace");
     if (request->seeds < 1 || request->seeds > INT64_MAX - request->seed)
         return error_set(err, ERROR_INVALID, "--seeds is out of range");
     return request->sample_ms >= SECOND_MS ||
@@ -119,6 +121,8 @@ static void print_report(const struct request *request, const struct doc *report
     SCOPED(buffer_release) struct buffer out = {0};
     if (text_equal(request->output, "json"))
         command_print_json(report);
+    else if (text_equal(request->output, "html"))
+        report_write_replay_page(&out, report);
     else
         write_text(&out, report);
     fputs(buffer_text(&out), stdout);

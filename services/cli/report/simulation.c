@@ -3,13 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "cli/table.h"
-
-static double number_at(const struct doc *report, const char *path)
-{
-    double value;
-    return text_to_double(doc_text_at(report, path), &value) ? value : 0;
-}
+#include "cli/report/figures.h"
 
 static const char *count_at(struct arena *arena, const struct doc *report, const char *path)
 {
@@ -33,29 +27,35 @@ static void add_yardstick(struct table *table, const char *name, double dollars,
     add_row(table, name, figure_dollars(table->arena, dollars), remark);
 }
 
+void report_tabulate_replay(struct table *table, const struct doc *report)
+{
+    struct arena *arena = table->arena;
+    double bill = number_at(report, "bill"), pod_days = number_at(report, "podHours") / 24;
+    add_row(table, "Bill", figure_dollars(arena, bill), "at list price");
+    add_yardstick(table, "A fresh plan at each sample", number_at(report, "freshPlans"), bill);
+    add_yardstick(table, "Lower bound at each sample", number_at(report, "lowerBound"), bill);
+    add_row(table, "Pods started", count_at(arena, report, "podsStarted"),
+            arena_printf(arena, "waits: median %.1f s, p99 %.1f s, longest %.1f s",
+                         number_at(report, "waitSeconds.median"),
+                         number_at(report, "waitSeconds.p99"),
+                         number_at(report, "waitSeconds.longest")));
+    add_row(table, "Pods that never started", count_at(arena, report, "podsNeverStarted"),
+            "they left, or the run ended, before a node was ready");
+    add_row(table, "Evictions", count_at(arena, report, "evictions"),
+            arena_printf(arena, "%.3f per pod-day",
+                         pod_days > 0 ? number_at(report, "evictions") / pod_days : 0));
+    add_row(table, "Launches", count_at(arena, report, "launches"), "");
+    add_row(table, "Spot interruptions", count_at(arena, report, "interruptions"), "");
+}
+
 void report_write_replay(struct buffer *out, const struct doc *report)
 {
     SCOPED(arena_release) struct arena arena = {0};
     struct table table = {.arena = &arena, .alignment = "lr"};
-    double bill = number_at(report, "bill"), pod_days = number_at(report, "podHours") / 24;
     buffer_printf(out, "Simulated %.1f hours, with %s of the pods wanted.\n\n",
                   number_at(report, "hours"),
                   figure_of(&arena, (int64_t)doc_count(doc_get(report, "samples")), "sample"));
-    add_row(&table, "Bill", figure_dollars(&arena, bill), "at list price");
-    add_yardstick(&table, "A fresh plan at each sample", number_at(report, "freshPlans"), bill);
-    add_yardstick(&table, "Lower bound at each sample", number_at(report, "lowerBound"), bill);
-    add_row(&table, "Pods started", count_at(&arena, report, "podsStarted"),
-            arena_printf(&arena, "waits: median %.1f s, p99 %.1f s, longest %.1f s",
-                         number_at(report, "waitSeconds.median"),
-                         number_at(report, "waitSeconds.p99"),
-                         number_at(report, "waitSeconds.longest")));
-    add_row(&table, "Pods that never started", count_at(&arena, report, "podsNeverStarted"),
-            "they left, or the run ended, before a node was ready");
-    add_row(&table, "Evictions", count_at(&arena, report, "evictions"),
-            arena_printf(&arena, "%.3f per pod-day",
-                         pod_days > 0 ? number_at(report, "evictions") / pod_days : 0));
-    add_row(&table, "Launches", count_at(&arena, report, "launches"), "");
-    add_row(&table, "Spot interruptions", count_at(&arena, report, "interruptions"), "");
+    report_tabulate_replay(&table, report);
     table_write(&table, "  ", false, out);
 }
 

@@ -1,0 +1,109 @@
+"""stowage simulate: replays for users, and the promises under seeded faults."""
+
+import json
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness import ROOT, objects, stowage
+
+HEADER = "start_s,end_s,app,cpu_milli,memory_mib,gpus\n"
+M5_LARGE_PER_HOUR = 0.096
+
+
+class Case(unittest.TestCase):
+    def write(self, name, text):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        path = Path(folder.name, name)
+        path.write_text(text)
+        return path
+
+    def simulate(self, *arguments, status=0):
+        result = stowage("simulate", *arguments, "-o", "json", timeout=550)
+        self.assertEqual(result.returncode, status, result.stdout[-2000:] + result.stderr)
+        return json.loads(result.stdout)
+
+
+class Replay(Case):
+    def replay(self, rows, *arguments, **pool):
+        pools = {"apiVersion": "karpenter.sh/v1", **objects.pool(**pool)}
+        return ["--trace", self.write("trace.csv", HEADER + rows),
+                "-f", self.write("pool.json", json.dumps(pools)), *arguments]
+
+    def test_the_bill_is_what_the_nodes_cost_while_their_pods_were_wanted(self):
+        arguments = self.replay("0,7200,a,1500,1024,0\n0,3600,b,1500,1024,0\n",
+                                instance_types=["m5.large"])
+        report = self.simulate(*arguments)
+        self.assertAlmostEqual(report["freshPlans"], 3 * M5_LARGE_PER_HOUR)
+        self.assertTrue(report["lowerBound"] <= report["freshPlans"] < report["bill"]
+                        < 1.05 * report["freshPlans"], report)
+        self.assertEqual((report["podsStarted"], report["launches"], report["evictions"]),
+                         (2, 2, 0))
+        self.assertTrue(40 <= report["waitSeconds"]["median"] < 60, report)
+        self.assertEqual(self.simulate(*arguments), report)
+        self.assertEqual(stowage("simulate", *arguments, "-o", "html").stdout.count("<polyline"), 5)
+
+    def test_consolidation_lowers_the_bill_at_the_price_of_an_eviction(self):
+        arguments = self.replay("0,600,a,12000,1024,0\n0,7200,b,1000,1024,0\n",
+                                instance_types=["m5.large", "m5.4xlarge"])
+        left = self.simulate(*arguments, "--no-consolidate")
+        consolidated = self.simulate(*arguments)
+        self.assertEqual((left["evictions"], consolidated["evictions"]), (0, 1))
+        self.assertLess(consolidated["bill"], left["bill"] / 2)
+
+    def test_spot_prices_move_the_bill_and_a_preemption_moves_the_pod(self):
+        zone = objects.requirement("topology.kubernetes.io/zone", "us-east-1a")
+        arguments = self.replay("0,7200,a,1500,1024,0\n", capacity_types=["spot"],
+                                instance_types=["m5.large"], requirements=[zone])
+        prices = self.write("prices.csv", "timestamp,instance_type,zone,price_per_hour\n"
+                            "2021-03-02T00:00:00Z,m5.large,us-east-1a,1\n"
+                            "2021-03-02T01:00:00Z,m5.large,us-east-1a,1.5\n")
+        losses = self.write("losses.csv", "trace,zone,start_offset_s,instances_running\n"
+                            "t,z,0,4\nt,z,1800,0\n")
+        self.assertAlmostEqual(self.simulate(*arguments, "--spot-prices", prices)["bill"]
+                               / self.simulate(*arguments)["bill"], 1.25, places=2)
+        report = self.simulate(*arguments, "--preemptions", losses)
+        self.assertEqual((report["interruptions"], report["launches"]), (1, 2))
+        self.assertGreater(report["displacedPodHours"], 0)
+
+    def test_gpu_pods_get_a_pool_and_a_device_plugin(self):
+        trace = self.write("trace.csv", HEADER + "0,600,A/b c,2000,0,1\n")
+        report = self.simulate("--trace", trace)
+        self.assertEqual((report["podsStarted"], report["launches"]), (1, 1))
+
+    def test_without_a_trace_it_ends_when_the_pods_run_or_never_will(self):
+        end = self.simulate("-f", ROOT / "compose/examples/shop.yaml")["end"]
+        self.assertEqual((end["podsRunning"], end["podsWanted"]), (23, 23))
+        huge = self.write("huge.json", json.dumps(objects.pod("huge", cpu="900")))
+        self.assertEqual(self.simulate("-f", huge, status=3)["end"]["nodes"], 0)
+
+    def test_bad_input_is_named(self):
+        for text, named in ((HEADER + "0,10,a,much,1,0\n", "line 2: cpu_milli"),
+                            (HEADER + "9,1,a,1,1,0\n", "line 2: end_s"), (HEADER, "no pods"),
+                            ("start_s,end_s\n0,1\n", "app is missing"), ("a,b\n", "start_s")):
+            result = stowage("simulate", "--trace", self.write("trace.csv", text))
+            self.assertEqual(result.returncode, 2)
+            self.assertRegex(result.stderr, "trace.csv: .*" + named)
+        self.assertEqual(stowage("simulate").returncode, 2)
+
+
+class Faults(Case):
+    def test_the_first_hundred_seeds_hold_every_promise(self):
+        self.assertEqual(self.simulate("--faults", "--seeds", 100)["failed"], 0)
+
+    def test_the_second_hundred_seeds_hold_every_promise(self):
+        self.assertEqual(self.simulate("--faults", "--seed", 101, "--seeds", 100)["failed"], 0)
+
+    def test_a_seed_repeats_exactly_and_another_differs(self):
+        first, again, other = (stowage("simulate", "--faults", "-v", "--seed", seed)
+                               for seed in (7, 7, 8))
+        self.assertEqual((first.stdout, first.stderr), (again.stdout, again.stderr))
+        self.assertNotEqual(first.stdout, other.stdout)
+
+    def test_the_checks_notice_each_defeated_safeguard(self):
+        for safeguard in ("client-token", "recheck", "resync"):
+            statuses = (stowage("simulate", "--faults", "--break", safeguard, "--seed", seed,
+                                "-o", "json") for seed in range(1, 61))
+            self.assertTrue(any(result.returncode == 1 and '"breach"' in result.stdout
+                                for result in statuses), safeguard)
