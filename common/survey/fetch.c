@@ -52,6 +52,10 @@ bool survey_fetch(struct arena *arena, struct http_client *client,
     struct catalog borrowed;
 
     for (enum survey_source source = SURVEY_TYPES; source < SURVEY_SOURCE_COUNT; source++) {
+        if (source == SURVEY_SCORES) {
+            survey_catalog(survey, NULL, NULL, &scratch, &borrowed);
+            survey_choose_scored(survey, &borrowed);
+        }
         if (!survey_uses(survey, source) || read_source(survey, source, client, err))
             continue;
         if (source <= SURVEY_ON_DEMAND)

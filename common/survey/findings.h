@@ -31,6 +31,8 @@ struct reading {
 
 struct survey {
     const struct survey_settings *settings;
+    struct arena arena;
+    struct strings scored_types;
     struct findings found[SURVEY_SOURCE_COUNT];
     struct reading readings[SURVEY_SOURCE_COUNT];
 };

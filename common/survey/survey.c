@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "document/json.h"
+#include "model/supply.h"
 #include "survey/findings.h"
 
 #include <stdio.h>
@@ -47,6 +48,8 @@ struct survey *survey_new(const struct survey_settings *settings)
 {
     struct survey *survey = HEAP_NEW(struct survey, 1);
     survey->settings = settings;
+    LIST_EACH(type, settings->scored_types)
+        LIST_PUSH(&survey->arena, survey->scored_types, *type);
     return survey;
 }
 
@@ -56,6 +59,8 @@ void survey_free(struct survey *survey)
         findings_release(&survey->found[i]);
         findings_release(&survey->readings[i].findings);
     }
+    if (survey)
+        arena_release(&survey->arena);
     free(survey);
 }
 
@@ -72,18 +77,19 @@ const char *survey_source_name(enum survey_source source)
 }
 
 /* How many series of pages a reading takes. */
-static size_t part_count(const struct survey_settings *settings, enum survey_source source)
+static size_t part_count(const struct survey *survey, enum survey_source source)
 {
+    const struct survey_settings *settings = survey->settings;
     if (source == SURVEY_ON_DEMAND)
         return settings->isolated ? 0 : 2;
     if (source == SURVEY_INTERRUPTIONS)
         return !settings->isolated && !text_is_empty(settings->advisor_url);
-    return source == SURVEY_SCORES ? settings->scored_types.count : 1;
+    return source == SURVEY_SCORES ? survey->scored_types.count : 1;
 }
 
 bool survey_uses(const struct survey *survey, enum survey_source source)
 {
-    return part_count(survey->settings, source) > 0;
+    return part_count(survey, source) > 0;
 }
 
 int64_t survey_read_unix_ms(const struct survey *survey, enum survey_source source)
@@ -94,6 +100,35 @@ int64_t survey_read_unix_ms(const struct survey *survey, enum survey_source sour
 const char *survey_account(const struct survey *survey)
 {
     return survey->found[SURVEY_ACCOUNT].account;
+}
+
+static int compare_price_per_cpu(const void *left, const void *right)
+{
+    const struct offering *a = left;
+    const struct offering *b = right;
+    int order = COMPARE(a->price_microusd_per_hour / a->type->vcpus,
+                        b->price_microusd_per_hour / b->type->vcpus);
+    return order ? order : offering_compare(a, b);
+}
+
+bool survey_choose_scored(struct survey *survey, const struct catalog *catalog)
+{
+    SCOPED(arena_release) struct arena scratch = {0};
+    struct strings *chosen = &survey->scored_types;
+    LIST(struct offering) spot = {0};
+
+    if (chosen->count > 0 || survey->settings->scored_cheapest == 0)
+        return false;
+    LIST_EACH(offering, catalog->offerings)
+        if (text_equal(offering->capacity_type, CAPACITY_SPOT) &&
+            !supply_type_is_opt_in(offering->type))
+            LIST_PUSH(&scratch, spot, *offering);
+    LIST_SORT(spot, compare_price_per_cpu);
+    LIST_EACH(offering, spot)
+        if (chosen->count < survey->settings->scored_cheapest &&
+            !strings_contain(chosen, offering->type_name))
+            LIST_PUSH(&survey->arena, *chosen, arena_strdup(&survey->arena, offering->type_name));
+    return chosen->count > 0;
 }
 
 struct http_request survey_request(struct survey *survey, enum survey_source source,
@@ -124,7 +159,7 @@ struct http_request survey_request(struct survey *survey, enum survey_source sou
     case SURVEY_SCORES:
         return ec2_get_placement_scores(
             arena, settings->region,
-            &(struct strings){.items = &settings->scored_types.items[reading->part], .count = 1},
+            &(struct strings){.items = &survey->scored_types.items[reading->part], .count = 1},
             SCORED_INSTANCES, reading->token);
     default:
         return (struct http_request){HTTP_PEER_URL, .method = "GET",
@@ -189,7 +224,7 @@ static bool read_interruptions(struct findings *findings, const char *region,
     return true;
 }
 
-static bool read_page(const struct survey_settings *settings, enum survey_source source,
+static bool read_page(const struct survey *survey, enum survey_source source,
                       struct reading *reading, const struct http_reply *reply, const char **next,
                       struct error *err)
 {
@@ -212,9 +247,9 @@ static bool read_page(const struct survey_settings *settings, enum survey_source
     case SURVEY_RESERVATIONS:
         return ec2_describe_reservations_read(arena, reply, &findings->reservations, next, err);
     case SURVEY_SCORES:
-        return read_scores(findings, settings->scored_types.items[reading->part], reply, next, err);
+        return read_scores(findings, survey->scored_types.items[reading->part], reply, next, err);
     default:
-        return read_interruptions(findings, settings->region, reply, err);
+        return read_interruptions(findings, survey->settings->region, reply, err);
     }
 }
 
@@ -238,14 +273,14 @@ enum survey_progress survey_take(struct survey *survey, enum survey_source sourc
     struct reading *reading = &survey->readings[source];
     const char *next = NULL;
 
-    if (!read_page(survey->settings, source, reading, reply, &next, err))
+    if (!read_page(survey, source, reading, reply, &next, err))
         return err->kind == ERROR_RETRY && reading->pages > 0 ? SURVEY_FAILED : abandon(reading);
     if (++reading->pages > MOST_PAGES) {
         error_format(err, ERROR_INVALID, "the answer has more than %d pages", MOST_PAGES);
         return abandon(reading);
     }
     reading->token = next;
-    if (next || ++reading->part < part_count(survey->settings, source))
+    if (next || ++reading->part < part_count(survey, source))
         return SURVEY_MORE;
     if (is_empty(&reading->findings, source)) {
         error_format(err, ERROR_NOT_FOUND, "the answer is empty");

@@ -32,6 +32,7 @@ struct survey_settings {
     const char *region;
     const char *advisor_url;     /* the Spot Advisor's feed; NULL to do without */
     struct strings scored_types; /* those to ask EC2 for placement scores of */
+    size_t scored_cheapest;      /* with none of those, how many of the best buys to ask about */
     bool isolated;               /* the Pricing API and the feed are out of reach */
     LIST(struct coremark) coremarks;
 };
@@ -47,6 +48,10 @@ bool survey_uses(const struct survey *survey, enum survey_source source);
 int64_t survey_read_unix_ms(const struct survey *survey, enum survey_source source);
 /* NULL until it is known. */
 const char *survey_account(const struct survey *survey);
+
+/* Picks the types to have scored, if that is still to do, and returns whether it did. They stay the
+ * same from then on, since EC2 allows only so many different questions a day. */
+bool survey_choose_scored(struct survey *survey, const struct catalog *catalog);
 
 enum survey_progress {
     SURVEY_MORE,

@@ -8,6 +8,10 @@
 
 #define SPOT_ADVISOR_URL "https://spot-bid-advisor.s3.amazonaws.com/spot-advisor-data.json"
 
+enum {
+    SCORED_BY_DEFAULT = 10
+};
+
 static bool read_coremarks(struct arena *arena, const char *text, struct survey_settings *settings,
                            struct error *err)
 {
@@ -44,6 +48,10 @@ bool survey_flags_apply(struct arena *arena, struct survey_flags *given, const c
         settings->advisor_url = SPOT_ADVISOR_URL;
     if (text_equal(settings->advisor_url, "none"))
         settings->advisor_url = NULL;
+    if (strings_contain(&settings->scored_types, "none"))
+        settings->scored_types.count = 0;
+    else
+        settings->scored_cheapest = SCORED_BY_DEFAULT;
     if (!given->coremark_file)
         return true;
     return file_read_text(given->coremark_file, &text, err) &&

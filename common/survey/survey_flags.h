@@ -15,7 +15,8 @@ struct survey_flags {
      .help = "The feed of interruption rates, or \"none\"; by default AWS's, unless "              \
              "AWS_ENDPOINT_URL or AWS_ENDPOINT_URL_EC2 is set"},                                   \
     {"placement-scores", .list = &(given)->settings.scored_types, .placeholder = "TYPE",           \
-     .help = "An instance type to ask EC2 for spot placement scores of"},                          \
+     .help = "A type to ask EC2 for spot placement scores of, or \"none\"; by default the ten "    \
+             "cheapest by the CPU"},                                                               \
     {"isolated-vpc", .boolean = &(given)->settings.isolated, .env = "ISOLATED_VPC",                \
      .help = "Do without the Pricing API and the feed: on-demand prices are the sample's"},        \
     {"coremark", .text = &(given)->coremark_file, .placeholder = "FILE",                           \

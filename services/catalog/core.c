@@ -109,6 +109,7 @@ static void publish_survey(struct catalog_service *self, struct turn *turn)
         return;
     survey_catalog(survey, earlier ? &earlier->catalog : NULL,
                    lacks_prices ? self->settings->stand_in : NULL, turn->arena, &catalog);
+    refresher_score(self->refresher, turn, &catalog);
     if (catalog.offerings.count > 0)
         publish_catalog(self, turn, &catalog, state);
 }

@@ -130,6 +130,12 @@ const struct survey *refresher_survey(const struct refresher *refresher)
     return refresher->survey;
 }
 
+void refresher_score(struct refresher *refresher, struct turn *turn, const struct catalog *catalog)
+{
+    if (survey_choose_scored(refresher->survey, catalog))
+        ask(&refresher->feeds[SURVEY_SCORES], NULL, turn);
+}
+
 bool refresher_take_news(struct refresher *refresher)
 {
     /* A source that has begun to fail is not waited for again. */

@@ -10,6 +10,9 @@ void refresher_free(struct refresher *refresher);
 
 const struct survey *refresher_survey(const struct refresher *refresher);
 
+/* Starts to read placement scores, if that was waiting for a catalog to choose types from. */
+void refresher_score(struct refresher *refresher, struct turn *turn, const struct catalog *catalog);
+
 /* True once for each batch of news, when the sources read with it have answered too. */
 bool refresher_take_news(struct refresher *refresher);
 /* Whether on-demand prices are not to be had: never read, and not for want of trying. */

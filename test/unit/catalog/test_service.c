@@ -189,7 +189,7 @@ TEST(test_every_source_reaches_the_follower)
 {
     SCOPED(scene_close) struct scene scene;
     scene_open(&scene);
-    LIST_PUSH(&scene.arena, scene.settings.survey.scored_types, "m5.large");
+    scene.settings.survey.scored_cheapest = 1;
     LIST_PUSH(&scene.arena, scene.settings.survey.coremarks, (struct coremark){"m5", 20000});
 
     assert_true(process_is_ready(start(&scene)));
@@ -198,6 +198,7 @@ TEST(test_every_source_reaches_the_follower)
     assert_int_equal(spot->price_microusd_per_hour, 30000);
     assert_int_equal(spot->interruption_percent, 10);
     assert_int_equal(spot->placement_score, 3);
+    assert_int_equal(offering(&scene, "m6i.large", "spot")->placement_score, 0);
     assert_int_equal(spot->type->coremark, 20000);
 }
 
