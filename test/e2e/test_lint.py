@@ -80,6 +80,7 @@ class Lint(unittest.TestCase):
 
     def test_a_pool_or_group_that_launches_nothing(self):
         self.finding("launches-nothing", "error", group("m99.large"))
+        self.finding("type-not-in-input", "warning", group())
         found = self.finding("launches-nothing", "error",
                              pool({"karpenter.k8s.aws/instance-family": ["m99"]}))
         self.assertIn("m99", found["cause"])

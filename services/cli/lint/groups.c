@@ -176,7 +176,7 @@ static bool report_shut_out(const struct review *review, const struct group_memb
 
 static const char *size_of(const struct review *review, const struct instance_type *type)
 {
-    return TEXT(review->lint, "%s (%d CPUs, %g GiB)", type->name, (int)type->vcpus,
+    return TEXT(review->lint, "%s (%d CPUs, %.5g GiB)", type->name, (int)type->vcpus,
                 (double)type->memory_mib / 1024);
 }
 
@@ -188,7 +188,7 @@ static const char *surplus_of(const struct review *review, const struct instance
                            : "";
     double gib = (double)(type->memory_mib - usual->memory_mib) / 1024;
     return TEXT(review->lint, "%s (%s%s%s more)", type->name, cpus, *cpus && gib > 0 ? " and " : "",
-                gib > 0 ? TEXT(review->lint, "%g GiB", gib) : "");
+                gib > 0 ? TEXT(review->lint, "%.5g GiB", gib) : "");
 }
 
 static void review_sizes(const struct review *review)
@@ -291,6 +291,14 @@ void lint_group(struct lint *lint, const struct group *group)
 
     LIST_EACH(option, lint->planning->supply.options)
         review.option = option->machine->group == group ? option : review.option;
+    if (group->overrides.count == 0 && !review.option) {
+        lint_report(lint,
+                    (struct finding){
+                        SEVERITY_WARNING, "type-not-in-input", review.object,
+                        "only its launch template names its type, and that is not in the input",
+                        "add InstanceType to the group's LaunchTemplate in the file"});
+        return;
+    }
     if (!review.option) {
         lint_report_idle(lint, review.object, TEXT(lint, "group %s ", group->name),
                          "list its types as overrides, and give --catalog one that has them all");
