@@ -50,6 +50,19 @@ static bool adds_a_needed_value(const struct overrides *overrides,
     return false;
 }
 
+/* EC2 chooses among spot overrides by list price, so it would undo an overlay or `performance` if
+ * it were given a type whose list price hides a cost that the planned one does not have. */
+static bool looks_cheaper_than_it_is(const struct launch_option *option,
+                                     const struct launch_option *planned)
+{
+    const double tolerance = 1.15;
+    return text_equal(option->capacity_type, CAPACITY_SPOT) &&
+           (double)option->charge.cost_microusd_per_hour *
+                   (double)planned->charge.price_microusd_per_hour >
+               tolerance * (double)planned->charge.cost_microusd_per_hour *
+                   (double)option->charge.price_microusd_per_hour;
+}
+
 struct overrides overrides_choose(struct arena *arena, const struct supply *supply,
                                   const struct plan_node *node,
                                   int64_t most_extra_microusd_per_hour)
@@ -65,7 +78,8 @@ struct overrides overrides_choose(struct arena *arena, const struct supply *supp
         if (requirements && adds_a_needed_value(&overrides, requirements, *option))
             LIST_PUSH(arena, overrides.options, *option);
         else if ((*option)->charge.price_microusd_per_hour - planned_price <=
-                 most_extra_microusd_per_hour)
+                     most_extra_microusd_per_hour &&
+                 !looks_cheaper_than_it_is(*option, node->option))
             LIST_PUSH(arena, others, *option);
     }
     overrides.required_count = overrides.options.count;
