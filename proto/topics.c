@@ -4,12 +4,13 @@
 #include "proto/bus.h"
 #include "proto/catalog.h"
 #include "proto/cluster.h"
+#include "proto/groups.h"
 #include "proto/interruption.h"
 #include "proto/plan.h"
 
 static const struct topic *const topics[] = {
-    &topic_node_doomed,   &topic_offering_unavailable, &topic_peer_status,
-    &topic_plan_proposal, &topic_plan_report,          &topic_roster_greeting,
+    &topic_cluster_groups, &topic_node_doomed, &topic_offering_unavailable, &topic_peer_status,
+    &topic_plan_proposal,  &topic_plan_report, &topic_roster_greeting,
 };
 
 static const struct stream *const streams[] = {&stream_catalog, &stream_cluster};
