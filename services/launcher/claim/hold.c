@@ -152,27 +152,37 @@ static int64_t extension_ms(const struct visit *visit)
     return until_unix_ms - visit->turn->now.unix_ms;
 }
 
+/* Returns whether the hold is over. If not, it may put the deadline off. */
+static bool judge_hold(const struct visit *visit, const struct promises *promised,
+                       struct edit *claim, struct edit *node)
+{
+    const bool in_replacement = object_annotation(visit->claim, MARK_REPLACEMENT) != NULL;
+
+    if (!visit->memory->awaited_ms || in_replacement)
+        visit->memory->awaited_ms = visit->turn->now.ms;
+    if (promise_is_kept(visit, promised) && (promised->count > 0 || !in_replacement))
+        return true;
+    if (in_replacement) {
+        keep_for_replacement(visit, node);
+        return false;
+    }
+    if (!has_run_out(visit))
+        return visit->turn->now.ms >= visit->memory->awaited_ms + POD_PATIENCE_MS;
+    if (extension_ms(visit) > 0) {
+        set_deadline(node, MARK_HOLD_UNTIL, extension_ms(visit));
+        return false;
+    }
+    record_stranded(visit, claim);
+    return true;
+}
+
 static void end_when_due(const struct visit *visit, const char *promise_text, struct edit *node)
 {
     const struct promises promised = promises_parse(visit->turn->arena, promise_text);
-    const bool in_replacement = object_annotation(visit->claim, MARK_REPLACEMENT) != NULL;
     struct edit claim = visit_edit_claim(visit);
 
-    if (!visit->memory->awaited_ms)
-        visit->memory->awaited_ms = visit->turn->now.ms;
-    if (promise_is_kept(visit, &promised) && (promised.count > 0 || !in_replacement)) {
+    if (judge_hold(visit, &promised, &claim, node))
         edit_annotation(&claim, MARK_PROMISED, NULL);
-    } else if (in_replacement) {
-        visit->memory->awaited_ms = visit->turn->now.ms;
-        keep_for_replacement(visit, node);
-    } else if (has_run_out(visit) && extension_ms(visit) > 0) {
-        set_deadline(node, MARK_HOLD_UNTIL, extension_ms(visit));
-    } else if (has_run_out(visit)) {
-        record_stranded(visit, &claim);
-        edit_annotation(&claim, MARK_PROMISED, NULL);
-    } else if (visit->turn->now.ms >= visit->memory->awaited_ms + POD_PATIENCE_MS) {
-        edit_annotation(&claim, MARK_PROMISED, NULL);
-    }
     edit_write(&claim, "end the hold of");
 }
 

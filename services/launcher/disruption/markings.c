@@ -35,7 +35,8 @@ void markings_add(struct markings *self, const char *claim_name,
 
     marking->id = heap_strdup(replacement->id);
     marking->record = heap_strdup(replacement_format(turn->arena, replacement));
-    marking->retiring = promised ? NULL : heap_strdup(replacement->reason);
+    marking->retiring =
+        replacement_removes(replacement, claim_name) ? heap_strdup(replacement->reason) : NULL;
     marking->promised = heap_strdup(promised);
     marking->until_ms = turn->now.ms + MARKING_LIMIT_MS;
     marking_free(map_put(&self->by_claim, claim_name, marking));

@@ -12,7 +12,7 @@ struct markings {
     struct map by_claim;
 };
 
-/* With a promise the claim is held; with NULL it is to go. */
+/* With a promise, even an empty one, the claim is held. */
 void markings_add(struct markings *self, const char *claim_name,
                   const struct replacement *replacement, const char *promised, struct turn *turn);
 /* Drops those that are shown, or have failed for too long, and writes the others. */

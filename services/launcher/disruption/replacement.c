@@ -67,8 +67,11 @@ void replacement_begin(struct launcher *self, const struct replacement *replacem
     LIST_EACH(hold, *holds)
         markings_add(&self->replacements->markings, hold->claim, replacement,
                      text_or(hold->promised, ""), turn);
+    /* The scheduler favours the emptiest nodes, so while the new ones boot it would fill the old.
+     */
     LIST_EACH(removal, replacement->removed)
-        markings_add(&self->replacements->markings, removal->claim, replacement, NULL, turn);
+        markings_add(&self->replacements->markings, removal->claim, replacement,
+                     replacement->added.count > 0 ? "" : NULL, turn);
     self->replacements->move_pods |= replacement_moves_pods(replacement);
     self->tick_at_ms = turn->now.ms;
 
@@ -251,16 +254,16 @@ static bool taint_old(const struct work *work)
     return confirmed;
 }
 
-/* Why an old node may no longer go, or NULL. Once evictions have begun, it is they that use up the
- * pods' disruption budgets, and the eviction API does the waiting. */
-static const char *look_again(const struct work *work, bool begun)
+/* Why an old node may not go now, or NULL. */
+static const char *look_again(const struct work *work, bool with_pod_budgets)
 {
     LIST_EACH(removal, work->record.removed) {
         const struct visit *member = find_member(work, removal->claim);
 
-        if (!member || !member->node || claim_is_going(member))
+        if (!member || !member->node || claim_is_going(member) ||
+            work->launcher->settings->break_recheck)
             continue;
-        const char *blocker = node_blocker(member, work->record.reason, !begun);
+        const char *blocker = node_blocker(member, work->record.reason, with_pod_budgets);
         if (!blocker && node_workload_count(work->launcher->view, member->node) > removal->pods)
             blocker = "it has more pods than were planned for";
         if (blocker)
@@ -306,9 +309,14 @@ static const char *carry_on(const struct work *work, struct progress progress,
         return late ? "the new nodes were not ready in time" : NULL;
     if (!taint_old(work))
         return NULL;
-    trouble = work->launcher->settings->break_recheck ? NULL : look_again(work, progress.begun);
+    trouble = look_again(work, false);
     if (trouble)
         return trouble;
+    /* A pod's disruption budget is often spent only for a moment, which is worth waiting out. Once
+     * evictions have begun it is they that spend it, and the eviction API does the waiting. */
+    trouble = progress.begun ? NULL : look_again(work, true);
+    if (trouble)
+        return late ? trouble : NULL;
     delete_old(work, censuses);
     return late && progress_of(work).draining == 0 ? "its old nodes could not be deleted in time"
                                                    : NULL;

@@ -4,6 +4,9 @@
 #include "world.h"
 
 #define DO_NOT_DISRUPT "{metadata: {annotations: {" ANNOTATION_DO_NOT_DISRUPT ": 'true'}}}"
+#define SPENT_POD_BUDGET                                                                           \
+    "{kind: PodDisruptionBudget, metadata: {name: web}, status: {disruptionsAllowed: 0},"          \
+    " spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}}"
 
 /* Claims default-1 and default-2, with three pods each. */
 static void start_with_two_nodes(struct world *world)
@@ -143,6 +146,36 @@ WORLD_TEST(test_replacement_without_capacity_is_rolled_back)
     assert_rolled_back(world);
 }
 
+WORLD_TEST(test_old_nodes_take_no_new_pod_while_the_new_one_boots)
+{
+    world_start(world);
+    const char *old = world_grow(world, "c5.2xlarge", "web", 1);
+    world->aws.cloud->settings.boot_ms = 30000;
+    const char *added = propose_replacement(world, old, 1);
+    world_run(world, 2);
+    world_scale(world, "other", 1);
+
+    world_run(world, 10);
+    assert_int_equal(world_pods_on(world, old), 1);
+    world_run(world, 50);
+    assert_null(world_claim(world, old));
+    assert_int_equal(world_pods_on(world, added), 2);
+}
+
+WORLD_TEST(test_pod_budget_that_is_spent_for_a_moment_only_delays_a_replacement)
+{
+    start_with_two_nodes(world);
+    const char *added = propose_merge(world);
+    world_put(world, SPENT_POD_BUDGET);
+    world_run(world, 30);
+    assert_int_equal(world->most_deleting, 0);
+
+    world_patch(world, KUBE_DISRUPTION_BUDGET, "web",
+                "{spec: {maxUnavailable: 6}, status: {disruptionsAllowed: 6}}");
+    world_run(world, 20);
+    assert_int_equal(world_pods_on(world, added), 6);
+}
+
 WORLD_TEST(test_pod_marked_while_the_new_node_boots_is_not_evicted)
 {
     start_with_two_nodes(world);
@@ -213,9 +246,7 @@ WORLD_TEST(test_replacement_is_refused_when_a_node_has_changed_or_a_pod_budget_i
     world_run(world, 1);
     world_send(world, &proposal);
 
-    world_put(world,
-              "{kind: PodDisruptionBudget, metadata: {name: web}, status: {disruptionsAllowed: 0},"
-              " spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}}");
+    world_put(world, SPENT_POD_BUDGET);
     world_run(world, 1);
     propose_merge(world);
     world_run(world, 1);
@@ -316,6 +347,8 @@ int main(void)
         cmocka_unit_test(test_replacement_survives_death_or_a_lost_reply_at_every_write),
         TEST_IN_WORLD(test_replacement_that_never_joins_is_rolled_back_and_not_tried_again_at_once),
         TEST_IN_WORLD(test_replacement_without_capacity_is_rolled_back),
+        TEST_IN_WORLD(test_old_nodes_take_no_new_pod_while_the_new_one_boots),
+        TEST_IN_WORLD(test_pod_budget_that_is_spent_for_a_moment_only_delays_a_replacement),
         TEST_IN_WORLD(test_pod_marked_while_the_new_node_boots_is_not_evicted),
         TEST_IN_WORLD(test_marked_pod_that_lands_just_before_the_taint_keeps_its_node),
         TEST_IN_WORLD(test_node_is_neither_removed_nor_terminated_under_a_pod_that_the_view_lacks),

@@ -91,7 +91,7 @@ void world_put(struct world *world, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A merge patch as YAML. */
 void world_patch(struct world *world, enum kube_kind kind, const char *name, const char *format,
                  ...) PRINTF_LIKE(4, 5);
-void world_scale(struct world *world, const char *app, int replicas);
+void world_scale(struct world *world, const char *name, int replicas);
 
 /* A proposal that knows every claim and asks for nothing. */
 struct plan_proposal world_proposal(struct world *world);
