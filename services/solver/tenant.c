@@ -2,9 +2,11 @@
 
 #include "base/memory.h"
 #include "base/timestamp.h"
+#include "proto/groups.h"
 #include "solver/consolidation.h"
 #include "solver/provisioning.h"
 #include "solver/solve.h"
+#include "view/source.h"
 
 static const struct metric failures_total = {"stowage_solver_failures_total", METRIC_COUNTER,
                                              "Plans that the checker rejected"};
@@ -44,6 +46,25 @@ static void on_view_changed(void *context, const struct event *event, struct tur
     }
 }
 
+/* A shadow launcher may not write its record of groups, so it comes over the bus instead. A
+ * snapshot removes it from the view until it is next sent. */
+static void on_groups(void *context, const struct event *event, struct turn *turn)
+{
+    struct tenant *self = context;
+    const struct doc *config_map = ((const struct seen_groups *)event->body)->config_map;
+    struct view_source *source = view_source_new();
+    struct error err;
+
+    view_source_put(source, KUBE_CONFIG_MAP, config_map);
+
+    const struct cluster_update update = view_source_take_update(source, turn->arena);
+    if (view_apply(self->view, &update, &err))
+        on_view_changed(self, event, turn);
+    else
+        stream_resync(view_follower_stream(self->follower), turn);
+    view_source_free(source);
+}
+
 struct tenant *tenant_start(struct turn *turn, const char *name,
                             const struct solver_settings *settings, struct market *market)
 {
@@ -58,11 +79,15 @@ struct tenant *tenant_start(struct turn *turn, const char *name,
     self->consolidation = consolidation_new(self, turn->now.ms);
     self->sizes = size_memory_start(turn, name);
     self->follower = view_follow(turn, self->view, name, THEN(on_view_changed, self));
+    if (turn->self->shadow)
+        self->groups_subscription =
+            turn_subscribe(turn, &topic_cluster_groups, name, THEN(on_groups, self));
     return self;
 }
 
 void tenant_stop(struct tenant *self, struct turn *turn)
 {
+    turn_cancel(turn, self->groups_subscription);
     view_follower_stop(self->follower, turn);
     size_memory_stop(self->sizes, turn);
     self->follower = NULL;

@@ -14,6 +14,7 @@ struct tenant {
     struct view_follower *follower; /* NULL once it is stopped */
     struct size_memory *sizes;
     uint64_t seen_revision;
+    uint64_t groups_subscription; /* in shadow mode */
     struct provisioning *provisioning;
     struct consolidation *consolidation;
     bool provisions; /* which of the two jobs are this solver's */

@@ -1,4 +1,5 @@
 #include "base/timestamp.h"
+#include "proto/groups.h"
 #include "world.h"
 
 #define INSTANCE(id, type)                                                                         \
@@ -7,17 +8,17 @@
     " \"LifecycleState\": \"InService\"}"
 
 /* As the launcher records it: one group, which may deliver c5.large or c5.2xlarge. */
+#define RECORD                                                                                     \
+    "{kind: ConfigMap, metadata: {name: stowage-groups}, data: {groups.json: '{\"serial\": %d,"    \
+    " \"AutoScalingGroups\": [{\"AutoScalingGroupName\": \"mixed\", \"MinSize\": 0, \"MaxSize\": " \
+    "50,"                                                                                          \
+    " \"DesiredCapacity\": %d, \"AvailabilityZones\": [\"us-east-1a\"], \"Instances\": [%s],"      \
+    " \"MixedInstancesPolicy\": {\"LaunchTemplate\": {\"Overrides\":"                              \
+    " [{\"InstanceType\": \"c5.large\"}, {\"InstanceType\": \"c5.2xlarge\"}]}}}]}'}}"
+
 static void put_group(struct world *world, int serial, int desired, const char *instances)
 {
-    manifest_put(
-        world->source,
-        "{kind: ConfigMap, metadata: {name: stowage-groups}, data: {groups.json: '{\"serial\": %d,"
-        " \"AutoScalingGroups\": [{\"AutoScalingGroupName\": \"mixed\", \"MinSize\": 0, "
-        "\"MaxSize\": 50,"
-        " \"DesiredCapacity\": %d, \"AvailabilityZones\": [\"us-east-1a\"], \"Instances\": [%s],"
-        " \"MixedInstancesPolicy\": {\"LaunchTemplate\": {\"Overrides\":"
-        " [{\"InstanceType\": \"c5.large\"}, {\"InstanceType\": \"c5.2xlarge\"}]}}}]}'}}",
-        serial, desired, instances);
+    manifest_put(world->source, RECORD, serial, desired, instances);
 }
 
 static const struct plan_increase *expect_increase(struct world *world, int64_t within_ms,
@@ -79,6 +80,27 @@ TEST(test_a_groups_node_gives_way_to_a_pools_only_once_it_has_taken_no_pod_for_a
     assert_string_equal(proposal->replacements.items[0].launches.items[0].pool, "default");
 }
 
+TEST(test_in_shadow_mode_it_plans_for_the_groups_that_it_hears_of)
+{
+    SCOPED(world_close) struct world world = {.shadow = true};
+    const char *text = arena_printf(&world.arena, RECORD, 1, 0, "");
+    struct doc *record;
+    struct error err;
+
+    world_open(&world, 1);
+    manifest_remove(world.source, KUBE_NODE_POOL, "default");
+    manifest_put_pod(world.source, "web", 0, "3", NULL);
+    world_run(&world, SECOND_MS);
+    assert_int_equal(process_metric(world.solver, "stowage_planned_launches", NULL), 1);
+
+    /* The default pool no longer applies, and the group's smallest type is too small. */
+    assert_ok(yaml_parse(&world.arena, text, strlen(text), &record, &err), &err);
+    driver_publish(world.driver, &topic_cluster_groups, "c0", &(struct seen_groups){record});
+    world_run(&world, SECOND_MS);
+    assert_int_equal(
+        process_metric(world.solver, "karpenter_scheduler_unschedulable_pods_count", NULL), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -86,6 +108,7 @@ int main(void)
             test_it_asks_for_what_cannot_overshoot_and_tops_up_when_a_small_type_comes),
         cmocka_unit_test(
             test_a_groups_node_gives_way_to_a_pools_only_once_it_has_taken_no_pod_for_a_while),
+        cmocka_unit_test(test_in_shadow_mode_it_plans_for_the_groups_that_it_hears_of),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
