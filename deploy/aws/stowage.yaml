@@ -265,25 +265,37 @@ Resources:
               - iam:ListInstanceProfiles
             Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/*
 
-  LauncherGroupsPolicy:
+  LauncherGroupsReadPolicy:
     Type: AWS::IAM::ManagedPolicy
     Condition: WithGroups
     Properties:
-      Description: For stowage-launcher, with Auto Scaling groups
+      Description: For stowage-launcher with Auto Scaling groups, in shadow mode too
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action:
+              - autoscaling:DescribeAutoScalingGroups
+              - autoscaling:DescribeLaunchConfigurations
+              - autoscaling:DescribeScalingActivities
+              - ec2:DescribeLaunchTemplateVersions
+            Resource: "*"
+            Condition:
+              StringEquals:
+                aws:RequestedRegion: !Ref AWS::Region
+          - Effect: Allow
+            Action: eks:DescribeNodegroup
+            Resource: !Sub arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:nodegroup/${ClusterName}/*
+
+  LauncherGroupsWritePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: WithGroups
+    Properties:
+      Description: For stowage-launcher. It resizes only the groups that have the cluster's tag
       PolicyDocument:
         # As text, since the cluster's name is part of a key.
         Fn::Sub: |
           {"Version": "2012-10-17", "Statement": [
-            {"Effect": "Allow",
-             "Action": ["autoscaling:DescribeAutoScalingGroups",
-                        "autoscaling:DescribeLaunchConfigurations",
-                        "autoscaling:DescribeScalingActivities",
-                        "ec2:DescribeLaunchTemplateVersions"],
-             "Resource": "*",
-             "Condition": {"StringEquals": {"aws:RequestedRegion": "${AWS::Region}"}}},
-            {"Effect": "Allow",
-             "Action": "eks:DescribeNodegroup",
-             "Resource": "arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:nodegroup/${ClusterName}/*"},
             {"Effect": "Allow",
              "Action": ["autoscaling:CompleteLifecycleAction",
                         "autoscaling:SetDesiredCapacity",
@@ -303,6 +315,9 @@ Outputs:
     Value: !Ref LauncherReadPolicy
   LauncherWritePolicyArn:
     Value: !Ref LauncherWritePolicy
-  LauncherGroupsPolicyArn:
+  LauncherGroupsReadPolicyArn:
     Condition: WithGroups
-    Value: !Ref LauncherGroupsPolicy
+    Value: !Ref LauncherGroupsReadPolicy
+  LauncherGroupsWritePolicyArn:
+    Condition: WithGroups
+    Value: !Ref LauncherGroupsWritePolicy

@@ -59,6 +59,8 @@ static void settle(void *core, struct turn *turn)
 {
     struct launcher *self = core;
 
+    if (turn->self->shadow)
+        groups_shadow(self, turn);
     if (role_keep(self, turn))
         rounds_run(self, turn);
     else

@@ -199,20 +199,20 @@ static void start_round(struct launcher *self, struct turn *turn)
     inquiry_start(&groups->round, run_round, self, turn);
 }
 
-static bool selects_any(const struct groups *self)
+bool groups_are_selected(const struct groups *self)
 {
     return self->selection.by_tags.count > 0 || self->selection.by_name.count > 0;
 }
 
 bool groups_are_known(const struct groups *self)
 {
-    return self->serial_known || !selects_any(self);
+    return self->serial_known || !groups_are_selected(self);
 }
 
 /* With none selected, a round still clears a ledger that earlier settings left behind. */
 static bool needs_round(const struct launcher *self, struct turn *turn)
 {
-    return selects_any(self->groups) ||
+    return groups_are_selected(self->groups) ||
            doc_first(ledger_in_view(turn->arena, self->view, self->settings->namespace).groups);
 }
 
@@ -224,7 +224,7 @@ void groups_advance(struct launcher *self, struct turn *turn)
         groups->nodes_at_ms = turn->now.ms + self->settings->groups.poll_ms;
         removals_advance(self, turn);
     }
-    if (selects_any(groups))
+    if (groups_are_selected(groups))
         turn_wake_at(turn, groups->nodes_at_ms);
     if (inquiry_is_active(&groups->round))
         return;
@@ -245,7 +245,7 @@ bool groups_make_stale(const struct launcher *self, const struct plan_proposal *
 {
     const struct groups *groups = self->groups;
 
-    return selects_any(groups) &&
+    return groups_are_selected(groups) &&
            (!groups->serial_known || proposal->groups_serial != groups->serial ||
             groups_have_unstored_increases(groups));
 }

@@ -15,6 +15,8 @@ void groups_free(struct groups *self);
 
 /* Call at every turn of a leader. */
 void groups_advance(struct launcher *self, struct turn *turn);
+/* Call at every turn in shadow mode instead. */
+void groups_shadow(struct launcher *self, struct turn *turn);
 /* Call when leadership is won or lost. */
 void groups_reset(struct launcher *self, struct turn *turn);
 

@@ -42,8 +42,7 @@ struct http_request ledger_get(struct arena *arena, const char *namespace)
     return kube_get(arena, ledger_ref(namespace));
 }
 
-struct http_request ledger_put(struct arena *arena, const char *namespace,
-                               const struct ledger *ledger)
+struct doc *ledger_object(struct arena *arena, const char *namespace, const struct ledger *ledger)
 {
     struct doc *object = kube_object_new(arena, ledger_ref(namespace));
     struct doc *content = doc_new(arena, DOC_OBJECT);
@@ -53,6 +52,14 @@ struct http_request ledger_put(struct arena *arena, const char *namespace,
     doc_put_copy(arena, content, "AutoScalingGroups", ledger->groups);
     doc_put_text(arena, doc_put_object(arena, object, "data"), GROUPS_CONFIG_KEY,
                  json_text(arena, content));
+    return object;
+}
+
+struct http_request ledger_put(struct arena *arena, const char *namespace,
+                               const struct ledger *ledger)
+{
+    struct doc *object = ledger_object(arena, namespace, ledger);
+
     if (!ledger->resource_version)
         return kube_create(arena, KUBE_CONFIG_MAP, object);
     doc_put_text(arena, doc_get(object, "metadata"), "resourceVersion", ledger->resource_version);

@@ -20,6 +20,7 @@ struct ledger ledger_read(struct arena *arena, const struct doc *config_map);
 struct ledger ledger_in_view(struct arena *arena, const struct view *view, const char *namespace);
 
 struct kube_ref ledger_ref(const char *namespace);
+struct doc *ledger_object(struct arena *arena, const char *namespace, const struct ledger *ledger);
 struct http_request ledger_get(struct arena *arena, const char *namespace);
 /* Fails with ERROR_CONFLICT if anyone has written since it was read. */
 struct http_request ledger_put(struct arena *arena, const char *namespace,

@@ -41,6 +41,7 @@ struct groups {
     bool moving_pods; /* a removal that moves pods is under way */
 };
 
+bool groups_are_selected(const struct groups *self);
 /* Whether `known` is all the groups that are managed. */
 bool groups_are_known(const struct groups *self);
 bool groups_have_unstored_increases(const struct groups *self);

@@ -4,6 +4,7 @@
 #include "launcher/groups/ledger.h"
 #include "model/marks.h"
 #include "model/names.h"
+#include "proto/groups.h"
 #include "sandbox/cloud/group.h"
 #include "world.h"
 
@@ -87,6 +88,24 @@ WORLD_TEST(test_the_ledger_has_the_selected_groups_with_their_templates_type_and
     const int writes = world->writes;
     world_run(world, 300);
     assert_int_equal(world->writes, writes);
+}
+
+WORLD_TEST(test_in_shadow_mode_groups_go_over_the_bus_and_nothing_is_written)
+{
+    add_group(world, "ours", 1);
+    driver_record(world->driver, &topic_cluster_groups);
+    driver_start(world->driver, &launcher_core, &world->settings,
+                 &(struct identity){.shadow = true});
+    world_run(world, 40);
+
+    for (int refresh = 0; refresh < 2; refresh++) {
+        const struct seen_groups *seen = driver_take_message(world->driver, &topic_cluster_groups);
+
+        assert_non_null(seen);
+        assert_non_null(
+            group_doc_find(ledger_read(&world->arena, seen->config_map).groups, "ours"));
+    }
+    assert_int_equal(world->writes, 0);
 }
 
 WORLD_TEST(test_a_plan_that_missed_an_increase_buys_nothing_anywhere)
@@ -272,6 +291,7 @@ int main(void)
         TEST_IN_WORLD(test_empty_nodes_go_but_not_below_the_minimum_nor_against_an_annotation),
         TEST_IN_WORLD(test_an_instance_that_never_joins_is_terminated_and_its_group_passed_over),
         TEST_IN_WORLD(test_a_group_that_may_not_be_resized_is_passed_over_and_pools_go_on),
+        TEST_IN_WORLD(test_in_shadow_mode_groups_go_over_the_bus_and_nothing_is_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
