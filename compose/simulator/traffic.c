@@ -56,11 +56,14 @@ static void visit_kubernetes(struct visit *visit)
         return;
     } else {
         bool by_kubelet = visit->exchange->sender == LIST_LAST(world->members).process;
+        const struct model_pod *pod =
+            call.verb == API_EVICT ? map_get(&world->plane.pods, call.ref.name) : NULL;
+        bool evicts = pod && !pod->app->is_daemon;
         int64_t last_number = world->store.last_number;
         world->serving = by_kubelet ? NULL : &call;
         reply = api_serve(&world->store, &arena, &call, driver_now(world->driver).unix_ms);
         world->serving = NULL;
-        world->eviction_count += call.verb == API_EVICT && world->store.last_number > last_number;
+        world->eviction_count += evicts && world->store.last_number > last_number;
     }
     finish(visit, KUBERNETES_LATENCY_MS, &reply);
 }

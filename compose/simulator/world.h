@@ -96,7 +96,7 @@ struct world {
 
     /* The Kubernetes call of a service that is being carried out, for the store's observers. */
     const struct api_call *serving;
-    int64_t eviction_count;
+    int64_t eviction_count; /* without DaemonSets' pods */
 
     int64_t started_ms;
     struct wire wire;

@@ -46,12 +46,9 @@ static double y_of(const struct chart *chart, double value)
     return HEIGHT - BOTTOM - (HEIGHT - TOP - BOTTOM) * value / chart->top;
 }
 
-static void draw_label(struct buffer *out, double x, double y, const char *anchor,
-                       const char *colour, const char *text)
+static void draw_label(struct buffer *out, double x, double y, const char *anchor, const char *text)
 {
-    buffer_printf(
-        out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\" font-size=\"13\" fill=\"var(%s)\">", x,
-        y, anchor, colour);
+    buffer_printf(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">", x, y, anchor);
     page_text(out, text);
     buffer_append_text(out, "</text>");
 }
@@ -62,14 +59,13 @@ static void draw_axes(struct buffer *out, const struct chart *chart, const char 
         double value = chart->top * step / STEPS, y = y_of(chart, value);
         buffer_printf(out, "<path d=\"M%d %.1fH%d\" stroke=\"var(--line)\"/>", LEFT, y,
                       WIDTH - RIGHT);
-        draw_label(out, LEFT - 8, y + 4, "end", "--muted",
-                   arena_printf(chart->arena, "%s%g", unit, value));
+        draw_label(out, LEFT - 8, y + 4, "end", arena_printf(chart->arena, "%s%g", unit, value));
     }
     bool days = chart->hours > 72;
     double length = days ? chart->hours / 24 : chart->hours, stride = round_step(length / 10);
     for (int step = 0; step * stride <= length; step++)
         draw_label(out, x_of(chart, step * stride * (days ? 24 : 1)), HEIGHT - 8, "middle",
-                   "--muted", arena_printf(chart->arena, "%g %s", step * stride, days ? "d" : "h"));
+                   arena_printf(chart->arena, "%g %s", step * stride, days ? "d" : "h"));
 }
 
 static void draw_series(struct buffer *out, const struct chart *chart, const struct series *series)
@@ -106,7 +102,9 @@ static void draw_chart(struct buffer *out, struct arena *arena, const struct doc
     draw_axes(out, &chart, unit);
     for (int i = 0; series[i].key; i++) {
         draw_series(out, &chart, &series[i]);
-        draw_label(out, LEFT + 150 * i, 14, "start", series[i].colour, series[i].name);
+        buffer_printf(out, "<path d=\"M%d 10h20\" stroke=\"var(%s)\" stroke-width=\"3\"/>",
+                      LEFT + 150 * i, series[i].colour);
+        draw_label(out, LEFT + 150 * i + 26, 14, "start", series[i].name);
     }
     buffer_append_text(out, "</svg>\n");
 }
