@@ -210,6 +210,7 @@ static void put_summary(struct reporter *self)
     if (planning->inputs.policy.kind != POLICY_CHEAPEST)
         doc_put_text(arena, self->report, "paybackHorizon",
                      duration_format(arena, planning->given.disruption.price.horizon_ms));
+    doc_put_bool(arena, self->report, "settled", plan->settled);
     doc_put_bool(arena, self->report, "outOfTime", planning->out_of_time);
     doc_put_int(arena, self->report, "workDone", (int64_t)plan->work_done);
 
