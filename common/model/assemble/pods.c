@@ -127,19 +127,20 @@ static bool has_pods(struct parents *parents, const struct workload_record *work
 
 static void find_parents(const struct inventory *inventory, struct parents *parents)
 {
-    bool any_owned = false;
+    bool any_related = false; /* Deployments alone need no index of what is present */
 
     LIST_EACH(pod, inventory->pods)
         note_parents(parents, *pod);
     LIST_EACH(item, inventory->workloads) {
         const struct workload_record *child = *item;
-        any_owned |= child->owner_kind != NULL;
+        any_related |=
+            child->owner_kind || (child->replicas && !text_equal(child->kind, "Deployment"));
         if (child->owner_kind && has_pods(parents, child))
             map_put(&parents->with_pods,
                     workload_key(parents, child, child->owner_kind, child->owner_name), child);
     }
     LIST_EACH(item, inventory->workloads) {
-        if (any_owned)
+        if (any_related)
             map_put(&parents->present, workload_key(parents, *item, (*item)->kind, (*item)->name),
                     *item);
     }
@@ -160,12 +161,34 @@ static const char *replica_name(struct arena *arena, const char *stem, int64_t o
     return name;
 }
 
-static void add_replicas(struct assembler *self, const struct workload_record *workload)
+/* Workloads of different kinds may share a name, but their pods may not. A StatefulSet's pods are
+ * really so named, and come first. */
+static const char *replica_stem(struct arena *arena, struct parents *parents,
+                                const struct workload_record *workload)
+{
+    static const char *const kinds[][2] = {{"StatefulSet", "statefulset"},
+                                           {"Deployment", "deployment"},
+                                           {"Job", "job"},
+                                           {"ReplicaSet", "replicaset"},
+                                           {"ReplicationController", "rc"}};
+    bool taken = false;
+
+    for (size_t i = 0; i < ARRAY_COUNT(kinds) && parents->present.count; i++) {
+        if (text_equal(kinds[i][0], workload->kind) && taken)
+            return arena_printf(arena, "%s-%s", workload->name, kinds[i][1]);
+        taken |= map_get(&parents->present,
+                         workload_key(parents, workload, kinds[i][0], workload->name)) != NULL;
+    }
+    return workload->name;
+}
+
+static void add_replicas(struct assembler *self, const struct workload_record *workload,
+                         const char *stem)
 {
     const struct pod_shape *shape = assembler_admit(self, workload->shape);
 
     for (int64_t i = 0; i < workload->replicas; i++) {
-        const char *name = replica_name(self->arena, workload->name, workload->first_ordinal + i);
+        const char *name = replica_name(self->arena, stem, workload->first_ordinal + i);
         assembler_add_pod(self, (struct pod){
                                     .name = name,
                                     .shape = shape,
@@ -186,6 +209,6 @@ void assemble_replicas(struct assembler *self)
             map_get(&parents.present,
                     workload_key(&parents, workload, workload->owner_kind, workload->owner_name));
         if (!owner_stands_for_it && !has_pods(&parents, workload))
-            add_replicas(self, workload);
+            add_replicas(self, workload, replica_stem(self->arena, &parents, workload));
     }
 }

@@ -173,7 +173,9 @@ const char *describe_blocker_cost(struct arena *arena, const struct doc *blocker
 bool may_improve_with_time(const struct doc *report)
 {
     const double far = 1.15;
+    bool unsettled =
+        doc_first(doc_get(report, "replacements")) && !doc_bool_at(report, "settled", false);
 
-    return doc_bool_at(report, "outOfTime", false) &&
+    return (unsettled || doc_bool_at(report, "outOfTime", false)) &&
            number_at(report, "costPerHour") > far * number_at(report, "lowerBoundPerHour");
 }

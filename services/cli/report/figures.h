@@ -62,6 +62,6 @@ void index_types(const struct doc *report, struct map *types);
 const char *describe_mix(struct arena *arena, const struct doc *names, const struct map *types);
 const char *describe_blocker_cost(struct arena *arena, const struct doc *blocker);
 
-/* Whether the search used up its time while still far from the bound. */
+/* Whether the search was cut short while still far from the bound. */
 bool may_improve_with_time(const struct doc *report);
-#define LONGER_SEARCH_ADVICE "The search ran out of time; a longer --time-limit may find more."
+#define LONGER_SEARCH_ADVICE "The search was cut short; a longer --time-limit may find more."

@@ -175,6 +175,15 @@ TEST(test_a_workload_stands_for_its_replicas_unless_it_has_pods)
     assert_string_equal(manifests_pod_names(&arena, &cluster), "real db-9 db-10 api-0");
 }
 
+TEST(test_namesakes_of_different_kinds_get_pods_of_different_names)
+{
+    SCOPED(arena_release) struct arena arena = {0};
+    struct cluster cluster =
+        manifests_read(&arena, WORKLOAD("Job", "a", "", "") WORKLOAD("StatefulSet", "a", "", ""));
+
+    assert_string_equal(manifests_pod_names(&arena, &cluster), "a-job-0 a-0");
+}
+
 TEST(test_an_object_given_twice_counts_once_but_generated_names_count_each)
 {
     SCOPED(arena_release) struct arena arena = {0};
@@ -254,6 +263,7 @@ int main(void)
         cmocka_unit_test(test_an_empty_node_selector_term_matches_no_node),
         cmocka_unit_test(test_replicas_share_a_shape_whatever_their_names_and_token_volumes),
         cmocka_unit_test(test_a_workload_stands_for_its_replicas_unless_it_has_pods),
+        cmocka_unit_test(test_namesakes_of_different_kinds_get_pods_of_different_names),
         cmocka_unit_test(test_an_object_given_twice_counts_once_but_generated_names_count_each),
         cmocka_unit_test(test_a_fault_names_source_object_line_and_field),
         cmocka_unit_test(test_real_manifests_request_what_is_expected),
