@@ -87,8 +87,8 @@ static void update_provers(struct optimiser *optimiser)
         optimiser->refused = lots_copy(refused);
         optimiser->prover_count = optimiser->with_bound && !cost_is_price(problem) ? 2 : 1;
         for (size_t i = 0; i < optimiser->prover_count; i++)
-            prover_init(&optimiser->provers[i], problem, counts, i == 0,
-                        provision->guide.class_value, optimiser->effort);
+            prover_init(&optimiser->provers[i], problem, counts, i == 0, &provision->guide,
+                        optimiser->effort);
         free(counts);
     }
     for (size_t i = 0; i < optimiser->prover_count; i++)

@@ -73,7 +73,7 @@ static void draw_conclusion(struct prover *prover)
 }
 
 void prover_init(struct prover *prover, const struct problem *problem, const int32_t *counts,
-                 bool by_cost, const float *class_values, struct effort *effort)
+                 bool by_cost, const struct guide *guide, struct effort *effort)
 {
     const struct relaxation *relaxation = &prover->relaxation;
 
@@ -90,7 +90,21 @@ void prover_init(struct prover *prover, const struct problem *problem, const int
     for (size_t i = 0; i < relaxation->items.count; i++) {
         const struct item *item = &relaxation->items.items[i];
         LIST_EACH(class, item->classes)
-            prover->latest.values[i] += (double)class_values[*class] * counts[*class] / item->count;
+            prover->latest.values[i] +=
+                (double)guide->class_value[*class] * counts[*class] / item->count;
+    }
+    find_ceilings(prover, effort);
+    draw_conclusion(prover);
+    if (problem->admissions.count == 1)
+        return;
+
+    /* The guide prices each kind of pod apart, and one that it overrates spoils the ratio for all.
+     */
+    for (size_t i = 0; i < relaxation->items.count; i++) {
+        prover->latest.values[i] = 0;
+        for (int32_t d = 0; d < problem->dimension_count; d++)
+            prover->latest.values[i] +=
+                (double)guide->unit_value[d] * (double)relaxation->items.items[i].size.of[d];
     }
     find_ceilings(prover, effort);
     draw_conclusion(prover);

@@ -8,6 +8,7 @@
 
 #include "planner/bound/fleet.h"
 #include "planner/bound/master.h"
+#include "planner/search/packing.h"
 
 enum prover_stage {
     PROVER_FLUIDS,
@@ -34,9 +35,9 @@ struct prover {
     int fleet_tries;
 };
 
-/* Starts with the bound that `class_values` give. The rest is as for relaxation_build. */
+/* Starts with the bound that the guide's values give. The rest is as for relaxation_build. */
 void prover_init(struct prover *prover, const struct problem *problem, const int32_t *counts,
-                 bool by_cost, const float *class_values, struct effort *effort);
+                 bool by_cost, const struct guide *guide, struct effort *effort);
 void prover_release(struct prover *prover);
 
 /* Works until the effort is spent or there is no more to do. */

@@ -103,7 +103,7 @@ static void begin_proof(struct consolidation *self)
             counts[i] += draft->place[*pod] != NULL;
     }
     guide_estimate(&self->arena, problem, &unhurried, &guide);
-    prover_init(&self->prover, problem, counts, false, guide.class_value, self->effort);
+    prover_init(&self->prover, problem, counts, false, &guide, self->effort);
     self->proves = true;
 }
 

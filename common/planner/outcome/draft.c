@@ -161,6 +161,7 @@ static void write_pods(struct arena *arena, const struct draft *draft, struct pl
         const struct pod *pod = draft->cluster->pods.items[i];
         if (!draft->place[i] || (draft->place[i] == draft->home[i]) != staying)
             continue;
+        REQUIRE(draft->place[i]->position < plan->nodes.count);
         struct plan_node *node = &plan->nodes.items[draft->place[i]->position];
         LIST_PUSH(arena, node->pods, pod);
         if (staying)

@@ -51,7 +51,7 @@ struct rule {
     int32_t limit;
     bool preferred;
     bool on_host;
-    uint64_t bit;                    /* its place in rule masks */
+
     const struct topology *topology; /* NULL on a host */
     int32_t first_counter;           /* of its domains, in a ledger; NONE when it has none */
     bool *eligible;                  /* a spread's domains that count for the minimum */
@@ -110,6 +110,7 @@ struct pod_class {
     struct links host_links;
     struct links domain_links; /* every rule with counters */
     uint64_t rule_mask;        /* a bit for each host link: classes that share none never clash */
+    int32_t most_per_node;     /* by its own rules, on an empty node */
     const int32_t *cell_of_site;
     LIST(struct cell) cells; /* those with a host for it */
     bool follows;            /* it carries or matches an affinity on the hostname */

@@ -37,7 +37,6 @@ static void add_draft(struct drafting *drafting, struct variant *variant, struct
     hash = hash_number(hash, (uint64_t)draft.rule.limit << 8 | draft.rule.kind << 1 |
                                  draft.rule.preferred);
     draft.origin.hash = hash;
-    draft.rule.bit = UINT64_C(1) << (hash % 64);
 
     struct map_entry *entry = map_ensure(&drafting->drafts, &hash, sizeof hash);
     if (!entry->value)

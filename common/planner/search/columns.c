@@ -106,7 +106,7 @@ bool columns_init(struct columns *columns, struct search *search, struct tickets
         (struct columns){.search = search,
                          .tickets = tickets,
                          .lp = lp_new(),
-                         .scale = (double)search->problem->hosts.items[offering_count / 2].cost};
+                         .scale = (double)search->problem->hosts.items[offering_count >> 1].cost};
     columns->promise =
         arena_copy(&columns->arena, search->guide->offering_merit, offering_count * sizeof(float));
     LIST_EACH(ticket, *tickets)

@@ -8,6 +8,8 @@
 
 enum {
     TRIES_MAX = 32,
+    NODES_TO_LEARN_FROM = 1000,
+    TRIES_ONCE_LEARNT = 2,
     HARDEST_IN_WINDOW = 24,
     SAMPLED_WINDOW = 80,
 };
@@ -30,6 +32,7 @@ struct builder {
     struct amounts load;        /* of the pods between head and end */
     double value;
     int64_t cost;
+    size_t nodes_added;
     float *merit;
     struct window window;
     struct filling best, other;
@@ -150,7 +153,8 @@ static void top_up(struct builder *builder, struct bin *bin)
 
     for (size_t next = builder->head; next < builder->end;) {
         builder->window.count = 0;
-        effort_spend(builder->search->effort, 20 + MIN(builder->end - next, WINDOW_MAX * 4) * 4);
+        effort_spend(builder->search->effort,
+                     20 + MIN(builder->end - next, (size_t)WINDOW_MAX * 4) * 4);
         for (; next < builder->end && builder->window.count < WINDOW_MAX; next++) {
             struct waiting *waiting = &builder->queue.items[next];
             const struct pod_class *class = &problem->classes.items[waiting->ticket.class];
@@ -317,7 +321,9 @@ static bool add_node(struct builder *builder)
     struct search *search = builder->search;
     const struct ticket *seed = &builder->queue.items[builder->head].ticket;
     int32_t tier = search->problem->tier_count;
-    int32_t length = builder->style.tries;
+    bool has_learnt = builder->style.learns && builder->nodes_added++ >= NODES_TO_LEARN_FROM;
+    int32_t length =
+        has_learnt ? MIN(builder->style.tries, TRIES_ONCE_LEARNT) : builder->style.tries;
     int32_t host = NONE;
 
     open_window(builder);

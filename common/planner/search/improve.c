@@ -179,12 +179,14 @@ void improve_round(struct search *search, struct solution *solution, struct move
     size_t count = round.lane_count, bin_count = solution->packing.bins.count;
     /* Now and then a packing of middling size is seen whole too, since some gains span all of it.
      */
-    bool whole = round.whole || bin_count < SCOPE_BINS_LEAST * 2 * count ||
+    bool whole = round.whole || bin_count < count * 2 * SCOPE_BINS_LEAST ||
                  packing_has_hopeful_refusals(problem, &solution->packing) ||
-                 (bin_count <= SCOPE_BINS_MOST * 2 && random_unit(&search->random) < 0.3);
+                 (bin_count / 2 <= SCOPE_BINS_MOST && random_unit(&search->random) < 0.3);
     uint32_t rotation = random_below(&search->random, count);
     struct lane *lanes = HEAP_NEW(struct lane, count);
     struct task tasks[THREADS_MAX];
+
+    REQUIRE(count > 0);
 
     for (size_t i = 0; i < count; i++) {
         open_lane(&lanes[i], search, record, round.ticks);

@@ -70,7 +70,7 @@ TEST(test_a_cancelled_search_still_gives_a_whole_plan)
 static int64_t hasty_clock_ms(void)
 {
     static atomic_llong now_ms;
-    return now_ms += 50;
+    return atomic_fetch_add(&now_ms, 50);
 }
 
 TEST(test_the_clock_ends_the_search)
