@@ -133,21 +133,68 @@ void limits_charge(struct limits *self, const char *pool_name, const struct foot
     self->price_microusd_per_hour += times * footprint->price_microusd_per_hour;
 }
 
+static bool is_capped(const struct policy *caps)
+{
+    return caps->max_nodes || caps->max_price_microusd_per_hour;
+}
+
+/* One that is only chosen for a replacement still counts, since that may be rolled back. */
+static void charge_claim(const struct launcher *self, struct limits *limits,
+                         const struct view_object *claim)
+{
+    const struct view_object *pool = claim ? claim_pool(self->view, claim) : NULL;
+    const bool limited = pool && pool->pool->limits.count > 0;
+
+    if (!claim || (!limited && !is_capped(&self->settings->supply.policy)) ||
+        object_is_deleting(claim) || object_annotation(claim, MARK_DOOMED))
+        return;
+    const struct footprint footprint = footprint_of_claim(self, limits->arena, claim);
+    limits_charge(limits, object_label(claim, LABEL_NODE_POOL), &footprint, 1);
+}
+
+/* Either a replacement's old nodes or its new ones will stay, so only the larger count. */
+static void discount_overlap(const struct launcher *self, struct limits *limits,
+                             const struct replacement *replacement)
+{
+    struct limits old = {.arena = limits->arena};
+    struct limits added = {.arena = limits->arena};
+
+    LIST_EACH(removal, replacement->removed)
+        charge_claim(self, &old, view_find(self->view, KUBE_NODE_CLAIM, removal->claim));
+    LIST_EACH(name, replacement->added)
+        charge_claim(self, &added, view_find(self->view, KUBE_NODE_CLAIM, *name));
+
+    limits->nodes -= MIN(old.nodes, added.nodes);
+    limits->price_microusd_per_hour -=
+        MIN(old.price_microusd_per_hour, added.price_microusd_per_hour);
+    LIST_EACH(pool, old.pools) {
+        struct resources *used = used_by(limits, pool->name);
+
+        LIST_EACH(resource, pool->used) {
+            const int64_t new_amount = resources_get(used_by(&added, pool->name), resource->name);
+
+            resources_set(limits->arena, used, resource->name,
+                          resources_get(used, resource->name) - MIN(resource->amount, new_amount));
+        }
+    }
+}
+
 struct limits *limits_measure(const struct launcher *self, struct arena *arena)
 {
     struct limits *limits = ARENA_NEW(arena, struct limits, 1);
-    const struct policy *caps = &self->settings->supply.policy;
-    const bool capped = caps->max_nodes || caps->max_price_microusd_per_hour;
+    const bool capped = is_capped(&self->settings->supply.policy);
+    struct strings records = {0};
 
-    *limits = (struct limits){.arena = arena, .caps = caps};
+    *limits = (struct limits){.arena = arena, .caps = &self->settings->supply.policy};
     MAP_EACH(entry, view_objects(self->view, KUBE_NODE_CLAIM)) {
-        const char *pool_name = object_label(entry->value, LABEL_NODE_POOL);
-        const struct view_object *pool = view_find(self->view, KUBE_NODE_POOL, pool_name);
-        const bool limited = pool && pool->pool && pool->pool->limits.count > 0;
+        const char *record = object_annotation(entry->value, MARK_REPLACEMENT);
 
-        if ((capped || limited) && !view_is_leaving(self->view, entry->value)) {
-            const struct footprint footprint = footprint_of_claim(self, arena, entry->value);
-            limits_charge(limits, pool_name, &footprint, 1);
+        charge_claim(self, limits, entry->value);
+        if (record && !strings_contain(&records, record)) {
+            const struct replacement replacement = replacement_read(arena, entry->value);
+
+            LIST_PUSH(arena, records, record);
+            discount_overlap(self, limits, &replacement);
         }
     }
     MAP_EACH(entry, view_objects(self->view, KUBE_NODE)) {
@@ -183,37 +230,21 @@ const char *limits_refuse(struct limits *self, const struct node_pool *pool,
     return NULL;
 }
 
-/* The nodes that it replaces may not have been marked as leaving yet. */
-static void charge_for_stay(const struct visit *visit, struct limits *limits, int64_t times)
-{
-    const struct launcher *self = visit->launcher;
-    struct replacement replacement = replacement_read(visit->turn->arena, visit->claim);
-
-    LIST_PUSH(visit->turn->arena, replacement.removed,
-              (struct removal){.claim = visit->claim->key});
-    LIST_EACH(removal, replacement.removed) {
-        const struct view_object *claim = view_find(self->view, KUBE_NODE_CLAIM, removal->claim);
-
-        if (claim && !view_is_leaving(self->view, claim)) {
-            const struct footprint footprint = footprint_of_claim(self, limits->arena, claim);
-            limits_charge(limits, object_label(claim, LABEL_NODE_POOL), &footprint, times);
-        }
-    }
-}
-
 const char *limits_refuse_stored(const struct visit *visit)
 {
     struct derived *derived = &visit->launcher->derived;
     const struct view_object *pool = claim_pool(visit->launcher->view, visit->claim);
-    const struct footprint own =
-        footprint_of_claim(visit->launcher, visit->turn->arena, visit->claim);
 
-    if (!pool)
+    /* One that a deposed leader stored for a replacement is rolled back, for lack of the marks. */
+    if (!pool || object_annotation(visit->claim, MARK_REPLACEMENT))
         return NULL;
     if (!derived->limits)
         derived->limits = limits_measure(visit->launcher, &derived->arena);
-    charge_for_stay(visit, derived->limits, -1);
+    const struct footprint own = footprint_of_claim(visit->launcher, &derived->arena, visit->claim);
+    const char *pool_name = pool->ref.name;
+
+    limits_charge(derived->limits, pool_name, &own, -1);
     const char *refusal = limits_refuse(derived->limits, pool->pool, &own);
-    charge_for_stay(visit, derived->limits, 1);
+    limits_charge(derived->limits, pool_name, &own, 1);
     return refusal;
 }

@@ -1,7 +1,8 @@
 /* limits.h - what is left of pools' limits and of the cluster's caps.
  *
  * A claim that is not launched counts as the largest and dearest offer that EC2 might give it. One
- * that is leaving does not count, or a pool at its limit could never replace a node.
+ * that is being deleted does not count, and of a replacement only the larger side does, or a pool
+ * at its limit could never replace a node.
  */
 #pragma once
 

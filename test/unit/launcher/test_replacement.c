@@ -176,6 +176,18 @@ WORLD_TEST(test_pod_budget_that_is_spent_for_a_moment_only_delays_a_replacement)
     assert_int_equal(world_pods_on(world, added), 6);
 }
 
+WORLD_TEST(test_room_under_a_limit_is_not_given_away_while_a_replacement_may_be_rolled_back)
+{
+    world_patch(world, KUBE_NODE_POOL, "default", "{spec: {limits: {memory: 64Gi}}}");
+    start_with_two_nodes(world);
+    assert_non_null(world_claim(world, propose_merge(world)));
+    world_run(world, 2);
+    assert_null(world_claim(world, world_propose(world, "c5.xlarge", NULL, 0)));
+
+    world_run(world, 20);
+    assert_non_null(world_claim(world, world_propose(world, "c5.xlarge", NULL, 0)));
+}
+
 WORLD_TEST(test_pod_marked_while_the_new_node_boots_is_not_evicted)
 {
     start_with_two_nodes(world);
@@ -349,6 +361,8 @@ int main(void)
         TEST_IN_WORLD(test_replacement_without_capacity_is_rolled_back),
         TEST_IN_WORLD(test_old_nodes_take_no_new_pod_while_the_new_one_boots),
         TEST_IN_WORLD(test_pod_budget_that_is_spent_for_a_moment_only_delays_a_replacement),
+        TEST_IN_WORLD(
+            test_room_under_a_limit_is_not_given_away_while_a_replacement_may_be_rolled_back),
         TEST_IN_WORLD(test_pod_marked_while_the_new_node_boots_is_not_evicted),
         TEST_IN_WORLD(test_marked_pod_that_lands_just_before_the_taint_keeps_its_node),
         TEST_IN_WORLD(test_node_is_neither_removed_nor_terminated_under_a_pod_that_the_view_lacks),
