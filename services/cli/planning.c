@@ -53,6 +53,8 @@ void planning_add_search_flags(struct planning *self, struct flags *flags)
          .help = "Also replace nodes that belong to no pool, as when the input has no pools"},
         {"max-moved", .text = &given->max_moved, .placeholder = "N%",
          .help = "The most pods to move: a share of those running, or a count"},
+        {"max-replacements", .integer = &given->max_replacements,
+         .help = "Stop consolidating at so many replacements"},
         {"merge-equal-price", .boolean = &given->merge_equal_price,
          .help = "Also merge nodes at no saving, when that frees DaemonSet overhead"},
         DISRUPTION_FLAGS(&given->disruption),
@@ -162,6 +164,7 @@ bool planning_solve(struct planning *self, struct error *err)
         .ignore_preferences = text_equal(given->preference_policy, "Ignore"),
         .relax_min_values = text_equal(given->min_values_policy, "BestEffort"),
         .consolidate = !given->no_consolidate,
+        .max_replacements = (size_t)given->max_replacements,
         .merge_equal_price = given->merge_equal_price,
     };
     if (!disruption_flags_apply(&self->given.disruption, &self->settings, err) ||

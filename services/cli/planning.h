@@ -25,6 +25,7 @@ struct planning_flags {
     int64_t seed;
     bool no_consolidate;
     const char *max_moved;
+    int64_t max_replacements;
     bool merge_equal_price;
     struct disruption_flags disruption;
     const char *preference_policy;

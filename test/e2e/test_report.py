@@ -36,6 +36,14 @@ class Report(PlanTest):
     def test_moves_can_be_capped(self):
         self.assertEqual(self.data(WASTEFUL, "--max-moved", "34%")["movedPods"], 1)
 
+    def test_replacements_can_be_capped(self):
+        self.assertEqual(len(self.data(WASTEFUL, "--max-replacements", "1")["replacements"]), 1)
+
+    def test_nodes_of_no_pool_are_replaced_only_on_request(self):
+        text = WASTEFUL + json.dumps(objects.pool())
+        self.assertEqual(self.data(text)["movedPods"], 0)
+        self.assertEqual(self.data(text, "--all-nodes")["movedPods"], 2)
+
     def test_namespaces_share_the_whole_cost(self):
         data = self.data(WASTEFUL)
         for key in ("costPerHour", "currentCostPerHour"):
