@@ -7,14 +7,23 @@
 
 #define MOST_AT_ONCE 10 /* of each group */
 
+/* A group's node is not held for its pods, so while any pod waits, a young one may be for it. */
+static bool may_be_awaited(const struct launcher *self, const struct view_object *node,
+                           int64_t now_unix_ms)
+{
+    return view_pods_on(self->view, NULL).count > 0 &&
+           now_unix_ms - object_created_unix_ms(node) < self->settings->register_timeout_ms;
+}
+
 /* A node that is not Ready counts too: pods have left it, or have never come. */
 static bool is_unneeded(struct launcher *self, const struct view_object *node, struct turn *turn)
 {
     const struct visit visit = {self, turn, NULL, node, NULL};
 
     return node && node_workload_count(self->view, node) == 0 &&
-           !view_is_leaving(self->view, node) && !removal_is_under_way(self, node) &&
-           !view_claim_of_node(self->view, node) && !node_blocker(&visit, REASON_EMPTY, false);
+           !may_be_awaited(self, node, turn->now.unix_ms) && !view_is_leaving(self->view, node) &&
+           !removal_is_under_way(self, node) && !view_claim_of_node(self->view, node) &&
+           !node_blocker(&visit, REASON_EMPTY, false);
 }
 
 /* Moves the node's clock from `before`, or starts one. Returns for how long it has run. */

@@ -242,6 +242,20 @@ WORLD_TEST(test_empty_nodes_go_but_not_below_the_minimum_nor_against_an_annotati
     assert_false(has_taint(node_named(world, kept), TAINT_DISRUPTED));
 }
 
+WORLD_TEST(test_a_new_node_is_kept_for_a_pod_that_is_slow_to_land_but_not_for_ever)
+{
+    const struct cloud_group *group = add_group(world, "one", 1);
+    world->settings.groups.unneeded_ms = SECOND_MS;
+    world->settings.register_timeout_ms = 2 * MINUTE_MS;
+    world->scheduler_stopped = true;
+    world_scale(world, "web", 1);
+
+    start(world);
+    assert_int_equal(group->desired_capacity, 1);
+    world_run(world, 120);
+    assert_int_equal(group->desired_capacity, 0);
+}
+
 WORLD_TEST(test_an_instance_that_never_joins_is_terminated_and_its_group_passed_over)
 {
     const struct cloud_group *group = add_group(world, "one", 0);
@@ -292,6 +306,7 @@ int main(void)
         TEST_IN_WORLD(test_an_instance_that_never_joins_is_terminated_and_its_group_passed_over),
         TEST_IN_WORLD(test_a_group_that_may_not_be_resized_is_passed_over_and_pools_go_on),
         TEST_IN_WORLD(test_in_shadow_mode_groups_go_over_the_bus_and_nothing_is_written),
+        TEST_IN_WORLD(test_a_new_node_is_kept_for_a_pod_that_is_slow_to_land_but_not_for_ever),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
