@@ -78,7 +78,7 @@ void prover_init(struct prover *prover, const struct problem *problem, const int
     const struct relaxation *relaxation = &prover->relaxation;
 
     *prover = (struct prover){.known = INFINITY};
-    relaxation_build(&prover->arena, problem, counts, by_cost, &prover->relaxation);
+    relaxation_build(&prover->arena, problem, guide, counts, by_cost, &prover->relaxation);
     prover->bound = relaxation->fixed_price;
     prover->best = valuation_new(prover);
     prover->latest = valuation_new(prover);
@@ -87,15 +87,12 @@ void prover_init(struct prover *prover, const struct problem *problem, const int
         prover->stage = PROVER_DONE;
         return;
     }
-    for (size_t i = 0; i < relaxation->items.count; i++) {
-        const struct item *item = &relaxation->items.items[i];
-        LIST_EACH(class, item->classes)
-            prover->latest.values[i] +=
-                (double)guide->class_value[*class] * counts[*class] / item->count;
-    }
+    for (size_t i = 0; i < relaxation->items.count; i++)
+        prover->latest.values[i] =
+            relaxation->items.items[i].guess / relaxation->items.items[i].count;
     find_ceilings(prover, effort);
     draw_conclusion(prover);
-    if (problem->admissions.count == 1)
+    if (problem->admissions.count == 1 && !guide->sites_differ)
         return;
 
     /* The guide prices each kind of pod apart, and one that it overrates spoils the ratio for all.

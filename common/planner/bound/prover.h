@@ -8,7 +8,6 @@
 
 #include "planner/bound/fleet.h"
 #include "planner/bound/master.h"
-#include "planner/search/packing.h"
 
 enum prover_stage {
     PROVER_FLUIDS,

@@ -20,13 +20,24 @@ struct limit {
     int32_t clique;
 };
 
+struct audience {
+    const struct admission *admission;
+    const struct topology *topology; /* NULL for anywhere */
+    int32_t domain;
+};
+
 struct builder {
     struct arena *arena;
     struct arena scratch;
     const struct problem *problem;
     const int32_t *counts;
     struct relaxation *relaxation;
-    struct limit *limits; /* for each rule */
+    const struct guide *guide;
+    struct limit *limits;            /* for each rule */
+    int32_t *classes_of_rule;        /* how many it has to do with, of the rules over domains */
+    LIST(struct audience) audiences; /* first the admissions, in order */
+    struct map audience_numbers;
+    struct map item_numbers;
     size_t words;
 };
 
@@ -84,7 +95,7 @@ static struct item item_of(struct builder *builder, size_t index)
     const struct pod_class *class = &builder->problem->classes.items[index];
     struct indexes *cliques = &builder->relaxation->clique_limits;
     struct item item = {class->size, builder->counts[index],  builder->counts[index],
-                        NONE,        class->admission->index, {0}};
+                        NONE,        class->admission->index, builder->guide->class_value[index]};
     struct limit *shared = NULL;
 
     LIST_EACH(link, class->host_links) {
@@ -104,17 +115,102 @@ static struct item item_of(struct builder *builder, size_t index)
     return item;
 }
 
+static void merge_item(struct builder *builder, struct item item, size_t apart_as)
+{
+    struct relaxation *relaxation = builder->relaxation;
+    uint64_t key =
+        hash_number(hash_number((uint64_t)item.audience, (uint64_t)item.clique), apart_as);
+
+    key = hash_bytes(key, item.size.of,
+                     (size_t)builder->problem->dimension_count * sizeof item.size.of[0]);
+    struct map_entry *entry = map_ensure(&builder->item_numbers, &key, sizeof key);
+    if (!entry->value) {
+        entry->value = arena_copy(&builder->scratch, &relaxation->items.count, sizeof(size_t));
+        LIST_PUSH(
+            builder->arena, relaxation->items,
+            (struct item){.size = item.size, .clique = item.clique, .audience = item.audience});
+    }
+    struct item *merged = &relaxation->items.items[*(size_t *)entry->value];
+    merged->count += item.count;
+    merged->most += MIN(item.most, item.count);
+    merged->guess += item.guess * item.count;
+}
+
+static int32_t audience_number(struct builder *builder, struct audience audience)
+{
+    const uint64_t key[] = {(uintptr_t)audience.admission, (uintptr_t)audience.topology,
+                            (uint64_t)audience.domain};
+    struct map_entry *entry = map_ensure(&builder->audience_numbers, key, sizeof key);
+
+    if (!entry->value) {
+        int32_t number = (int32_t)builder->audiences.count;
+        entry->value = arena_copy(&builder->scratch, &number, sizeof number);
+        LIST_PUSH(&builder->scratch, builder->audiences, audience);
+    }
+    return *(int32_t *)entry->value;
+}
+
+/* A required spread of the class over itself alone, none of whose pods is on a node yet; or NULL.
+ */
+static const struct rule *own_spread(const struct builder *builder, int32_t index)
+{
+    const struct pod_class *class = &builder->problem->classes.items[index];
+
+    if (!builder->guide->sites_differ || class->pending.count != (size_t) class->count)
+        return NULL;
+    LIST_EACH(link, class->domain_links) {
+        const struct rule *rule = &builder->problem->rules.items[link->rule];
+        if (rule->kind == RULE_SPREAD && !rule->preferred && !rule->floor_is_zero &&
+            link->carries && link->matches && builder->classes_of_rule[link->rule] == 1)
+            return rule;
+    }
+    return NULL;
+}
+
+/* With n pods in z domains that differ by at most s, each domain has at least (n - (z - 1) s) / z.
+ * Those become items of their own. Gives how many pods are left to go anywhere. */
+static int32_t add_spread_items(struct builder *builder, int32_t index, struct item item,
+                                size_t apart_as)
+{
+    const struct rule *rule = own_spread(builder, index);
+    int32_t left = item.count;
+    int64_t domains = 0;
+
+    for (int32_t domain = 0; rule && domain < rule->topology->domain_count; domain++)
+        domains += rule->eligible[domain];
+    if (domains < 2)
+        return left;
+    item.count = (int32_t)(MAX(left - (domains - 1) * rule->limit + domains - 1, 0) / domains);
+    for (int32_t domain = 0; item.count > 0 && domain < rule->topology->domain_count; domain++) {
+        int32_t site = 0;
+        while (rule->topology->domain_of_site[site] != domain)
+            site++;
+        item.audience = audience_number(
+            builder, (struct audience){builder->problem->classes.items[index].admission,
+                                       rule->topology, domain});
+        item.guess = guide_value(builder->guide, index, site);
+        if (rule->eligible[domain]) {
+            merge_item(builder, item, apart_as);
+            left -= item.count;
+        }
+    }
+    return left;
+}
+
 static void add_items(struct builder *builder)
 {
     const struct problem *problem = builder->problem;
-    struct relaxation *relaxation = builder->relaxation;
-    SCOPED(map_release) struct map known = {0};
     size_t class_count = 0;
     int64_t pod_count = 0;
 
+    LIST_EACH(admission, problem->admissions)
+        audience_number(builder, (struct audience){.admission = *admission});
+    builder->classes_of_rule = ARENA_NEW(&builder->scratch, int32_t, problem->rules.count);
     for (size_t i = 0; i < problem->classes.count; i++) {
         class_count += builder->counts[i] > 0;
         pod_count += builder->counts[i];
+        LIST_EACH(link, problem->classes.items[i].domain_links)
+            builder->classes_of_rule[link->rule]++;
     }
     int64_t needed_to_matter =
         class_count <= CLASSES_KEPT_APART ? 2 : MAX(NODES_NEEDED_TO_MATTER, pod_count / 400);
@@ -124,22 +220,13 @@ static void add_items(struct builder *builder)
         struct item item = item_of(builder, i);
         bool apart =
             item.clique == NONE && (item.count + item.most - 1) / item.most >= needed_to_matter;
-        uint64_t key = hash_number(hash_number((uint64_t)item.admission, (uint64_t)item.clique),
-                                   apart ? i + 1 : 0);
-        key = hash_bytes(key, item.size.of,
-                         (size_t)problem->dimension_count * sizeof item.size.of[0]);
-        struct map_entry *entry = map_ensure(&known, &key, sizeof key);
-        if (!entry->value) {
-            entry->value = arena_copy(&builder->scratch, &relaxation->items.count, sizeof(size_t));
-            LIST_PUSH(builder->arena, relaxation->items,
-                      (struct item){
-                          .size = item.size, .clique = item.clique, .admission = item.admission});
-        }
-        struct item *merged = &relaxation->items.items[*(size_t *)entry->value];
-        merged->count += item.count;
-        merged->most += item.most;
-        LIST_PUSH(builder->arena, merged->classes, (int32_t)i);
+        item.count = add_spread_items(builder, (int32_t)i, item, apart ? i + 1 : 0);
+        if (item.count > 0)
+            merge_item(builder, item, apart ? i + 1 : 0);
     }
+    builder->words = (builder->audiences.count + 63) / 64;
+    map_release(&builder->audience_numbers);
+    map_release(&builder->item_numbers);
 }
 
 static void set_bit(uint64_t *bits, int32_t index)
@@ -157,9 +244,11 @@ static struct node_type type_of(struct builder *builder, const struct host *sour
     type.price =
         (double)(by_cost ? charge->cost_microusd_per_hour : charge->price_microusd_per_hour) *
         COST_PER_MICROUSD;
-    LIST_EACH(admission, problem->admissions) {
-        if ((*admission)->of_source[source->source] & ADMISSION_ALLOWED)
-            set_bit(takes, (*admission)->index);
+    LIST_EACH(audience, builder->audiences) {
+        if ((audience->admission->of_source[source->source] & ADMISSION_ALLOWED) &&
+            (!audience->topology ||
+             audience->topology->domain_of_site[source->site] == audience->domain))
+            set_bit(takes, (int32_t)(audience - builder->audiences.items));
     }
     for (size_t i = 0; source->removable && i < source->evictees.count; i++) {
         const struct pod_class *class = &problem->classes.items[source->evictees.items[i].class];
@@ -219,14 +308,14 @@ static int compare_types(const void *left, const void *right)
                                 : memcmp(&a->room, &b->room, sizeof a->room);
 }
 
-void relaxation_build(struct arena *arena, const struct problem *problem, const int32_t *counts,
-                      bool by_cost, struct relaxation *relaxation)
+void relaxation_build(struct arena *arena, const struct problem *problem, const struct guide *guide,
+                      const int32_t *counts, bool by_cost, struct relaxation *relaxation)
 {
     struct builder builder = {.arena = arena,
                               .problem = problem,
                               .counts = counts,
                               .relaxation = relaxation,
-                              .words = (problem->admissions.count + 63) / 64};
+                              .guide = guide};
 
     *relaxation = (struct relaxation){.problem = problem};
     find_limits(&builder);
@@ -254,7 +343,7 @@ int32_t relaxation_copies(const struct relaxation *relaxation, const struct node
 
     if (type->most)
         return type->most[index];
-    if (!(type->takes[item->admission / 64] >> (item->admission % 64) & 1))
+    if (!(type->takes[item->audience / 64] >> (item->audience % 64) & 1))
         return 0;
     int32_t most = item->clique == NONE
                        ? item->most

@@ -1,28 +1,28 @@
 /* relaxation.h - an easier problem, whose optimum is no higher than the real one's.
  *
- * It keeps sizes, which nodes take which pods, and how many pods of a kind one node may hold. It
- * drops zones, affinity, conflicts between applications, caps, weights and preferences. A node that
- * may be removed becomes a type that can be had any number of times; the room on all others is
- * pooled.
+ * It keeps sizes, which nodes take which pods, how many pods of a kind one node may hold and, where
+ * prices differ by zone, the least that a spread puts in each. It drops affinity, conflicts between
+ * applications, caps, weights and preferences. A node that may be removed becomes a type that can
+ * be had any number of times; the room on all others is pooled.
  */
 #pragma once
 
-#include "planner/problem/problem.h"
+#include "planner/search/packing.h"
 
 /* Pods that the relaxation cannot tell apart. */
 struct item {
     struct amounts size;
     int32_t count;
-    int32_t most;   /* on one node */
-    int32_t clique; /* a limit that it shares with other items, or NONE */
-    int32_t admission;
-    struct indexes classes;
+    int32_t most;     /* on one node */
+    int32_t clique;   /* a limit that it shares with other items, or NONE */
+    int32_t audience; /* the nodes that take it: an admission, perhaps in one domain only */
+    double guess;     /* the value of all its pods, by the guide */
 };
 
 struct node_type {
     struct amounts room;
     double price;          /* in units of cost */
-    const uint64_t *takes; /* a bit for each admission */
+    const uint64_t *takes; /* a bit for each audience */
     const int32_t *most;   /* for the pooled room: of each item */
 };
 
@@ -38,8 +38,8 @@ struct relaxation {
 
 /* `counts` gives the pods to place, by class. It minimises the policy's cost, or else list price.
  */
-void relaxation_build(struct arena *arena, const struct problem *problem, const int32_t *counts,
-                      bool by_cost, struct relaxation *relaxation);
+void relaxation_build(struct arena *arena, const struct problem *problem, const struct guide *guide,
+                      const int32_t *counts, bool by_cost, struct relaxation *relaxation);
 
 /* How many of an item one node of the type could hold by itself. */
 int32_t relaxation_copies(const struct relaxation *relaxation, const struct node_type *type,

@@ -71,7 +71,7 @@ static int compare_candidates(const void *left, const void *right)
  * prices. */
 static double waste_of(const struct pass *pass, const struct host *host)
 {
-    return (double)host->cost - 0.96 * lots_value(&pass->search, &host->evictees);
+    return (double)host->cost - 0.96 * evictees_value(&pass->search, host);
 }
 
 static void list_lenders(struct pass *pass)
@@ -188,7 +188,7 @@ static bool is_tight(const struct pass *pass, const struct packing *outcome)
         if (bin->lots.count == 0)
             continue;
         cost += (double)host->charge->cost_microusd_per_hour * COST_PER_MICROUSD;
-        value += bin_value(&pass->search, bin) + lots_value(&pass->search, &host->evictees);
+        value += bin_value(&pass->search, bin) + evictees_value(&pass->search, host);
     }
     return cost <= value * (1 + pass->plan->tight_waste);
 }

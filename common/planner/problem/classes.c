@@ -96,6 +96,7 @@ static void merge_variants(struct compiler *compiler)
             link_class(compiler, &LIST_LAST(problem->classes), &variant->links);
         }
         variant->class = (int32_t)problem->classes.count - 1;
+        LIST_LAST(problem->classes).count += variant->count;
         LIST_LAST(problem->classes).demand += variant->demand;
     }
 }

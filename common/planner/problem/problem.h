@@ -116,6 +116,7 @@ struct pod_class {
     bool follows;            /* it carries or matches an affinity on the hostname */
     bool rooted;             /* moving it to another cell could leave a cycle of affinities */
     int32_t priority;
+    int32_t count;          /* all its pods */
     int32_t demand;         /* pending pods, and those on nodes that may be removed */
     struct indexes pending; /* into cluster.pods */
     const struct pod *example;

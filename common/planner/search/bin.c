@@ -55,17 +55,22 @@ int64_t bin_cost(const struct problem *problem, const struct bin *bin)
     return host->cost * (INT64_C(1) << (ranks * LIGHTER_POOL_SHIFT));
 }
 
-double lots_value(const struct search *search, const struct lots *lots)
+static double lots_value(const struct search *search, const struct lots *lots, int32_t site)
 {
     double value = 0;
     LIST_EACH(lot, *lots)
-        value += (double)search->guide->class_value[lot->class] * lot->count;
+        value += (double)guide_value(search->guide, lot->class, site) * lot->count;
     return value;
 }
 
 double bin_value(const struct search *search, const struct bin *bin)
 {
-    return lots_value(search, &bin->lots);
+    return lots_value(search, &bin->lots, bin_host(search->problem, bin)->site);
+}
+
+double evictees_value(const struct search *search, const struct host *host)
+{
+    return lots_value(search, &host->evictees, host->site);
 }
 
 double room_value(const struct search *search, const struct amounts *room)

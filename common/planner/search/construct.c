@@ -61,7 +61,7 @@ static void enqueue(struct builder *builder)
 
     LIST_EACH(ticket, builder->packing->loose) {
         const struct pod_class *class = &problem->classes.items[ticket->class];
-        float value = builder->search->guide->class_value[ticket->class];
+        float value = guide_value(builder->search->guide, ticket->class, ticket->site);
         /* A pod that only a light pool takes goes first, so that others can fill its node. */
         const struct cell *cell = problem->tier_count > 1 ? class_cell(class, ticket->site) : NULL;
         float lightness = cell ? (float)(problem->tier_count - cell->tier) : 1;
@@ -87,7 +87,7 @@ static void account(struct builder *builder, const struct ticket *ticket, int32_
 
     amounts_add(search->problem, &builder->load,
                 &search->problem->classes.items[ticket->class].size, count);
-    builder->value += (double)search->guide->class_value[ticket->class] * count;
+    builder->value += (double)guide_value(search->guide, ticket->class, ticket->site) * count;
 }
 
 static void take(struct builder *builder, const struct filling *filling)

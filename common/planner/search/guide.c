@@ -5,6 +5,10 @@
 #include "base/map.h"
 #include "planner/bound/lp.h"
 
+enum {
+    SITES_PRICED_MAX = 32
+};
+
 /* No resource is quite free, or nothing would stop a search from squandering it. */
 static const double least_share_of_price = 0.005;
 
@@ -12,11 +16,13 @@ static const double least_share_of_price = 0.005;
 struct blend {
     struct indexes classes;
     int32_t tier;
+    bool has_tied_classes;
     double load[DIMENSIONS_MAX];
     double nodes_needed;
     double unit_price[DIMENSIONS_MAX];
     double node_price;
     double node_count;
+    double cost;
 };
 
 struct estimator {
@@ -104,6 +110,7 @@ static void add_to_blend(struct estimator *estimator, struct map *blends, int32_
     struct blend *blend = entry->value;
 
     blend->tier = tier_of(class);
+    blend->has_tied_classes |= class_is_tied_to_cells(class);
     LIST_PUSH(&estimator->scratch, blend->classes, index);
     for (int32_t d = 0; d < problem->dimension_count; d++)
         blend->load[d] += (double)class->size.of[d] * class->demand;
@@ -123,7 +130,9 @@ static bool serves(const struct problem *problem, const struct blend *blend, int
     return true;
 }
 
-static void price_blend(const struct problem *problem, struct blend *blend, struct effort *effort)
+/* With the offerings of one site, or of all for NONE. */
+static void price_blend(const struct problem *problem, struct blend *blend, int32_t site,
+                        struct effort *effort)
 {
     SCOPED(lp_free) struct lp *lp = lp_new();
     int32_t dimension_count = problem->dimension_count;
@@ -135,7 +144,7 @@ static void price_blend(const struct problem *problem, struct blend *blend, stru
     lp_add_row(lp, blend->nodes_needed);
     for (int32_t i = 0; i < problem->offering_count; i++) {
         const struct host *host = &problem->hosts.items[i];
-        if (!serves(problem, blend, i))
+        if (!serves(problem, blend, i) || (site != NONE && host->site != site))
             continue;
         column_count = lp_add_column(lp, (double)host->cost / scale, LP_UNBOUNDED) + 1;
         for (int32_t d = 0; d < dimension_count; d++)
@@ -147,6 +156,7 @@ static void price_blend(const struct problem *problem, struct blend *blend, stru
     for (int32_t d = 0; d < dimension_count; d++)
         blend->unit_price[d] =
             blend->load[d] > 0 ? lp_duals(lp)[d] * scale * 1e3 / blend->load[d] : 0;
+    blend->cost = lp_objective(lp);
     blend->node_price = lp_duals(lp)[dimension_count] * scale;
     for (int32_t column = 0; column < column_count; column++)
         blend->node_count += lp_values(lp)[column];
@@ -207,6 +217,51 @@ static void apply_prices(struct estimator *estimator, const struct blend *blend)
     }
 }
 
+/* How many times dearer the blend would be in each site alone. False if it makes no odds. */
+static bool price_sites(const struct problem *problem, const struct blend *blend,
+                        struct effort *effort, double *premiums)
+{
+    bool differ = false;
+
+    for (int32_t site = 0; site < problem->site_count; site++) {
+        struct blend alone = *blend;
+        alone.cost = INFINITY;
+        price_blend(problem, &alone, site, effort);
+        premiums[site] = alone.cost / blend->cost;
+        differ |= isfinite(premiums[site]) && premiums[site] > 1.01;
+    }
+    return differ;
+}
+
+/* A pod that its spread holds in a dear zone is worth more there. Otherwise pods that could go
+ * anywhere would seem as good a use of a node in that zone. */
+static void add_premiums(struct arena *arena, struct estimator *estimator,
+                         const struct blend *blend, struct effort *effort)
+{
+    const struct problem *problem = estimator->problem;
+    double premiums[SITES_PRICED_MAX];
+
+    if (!blend->has_tied_classes || problem->site_count > SITES_PRICED_MAX || blend->cost <= 0 ||
+        !price_sites(problem, blend, effort, premiums))
+        return;
+    LIST_EACH(index, blend->classes) {
+        const struct pod_class *class = &problem->classes.items[*index];
+        if (!class_is_tied_to_cells(class))
+            continue;
+        float *of_site = estimator->guide->site_premium[*index] =
+            ARENA_NEW(arena, float, (size_t)problem->site_count);
+        for (int32_t site = 0; site < problem->site_count; site++) {
+            double least = INFINITY;
+            for (int32_t other = 0; other < problem->site_count; other++)
+                least = class->cell_of_site[other] == class->cell_of_site[site]
+                            ? MIN(least, premiums[other])
+                            : least;
+            of_site[site] = isfinite(least) ? (float)least : 1;
+            estimator->guide->sites_differ |= of_site[site] > 1.01F;
+        }
+    }
+}
+
 void guide_estimate(struct arena *arena, const struct problem *problem, struct effort *effort,
                     struct guide *guide)
 {
@@ -215,6 +270,7 @@ void guide_estimate(struct arena *arena, const struct problem *problem, struct e
 
     *guide = (struct guide){
         .class_value = ARENA_NEW(arena, float, problem->classes.count),
+        .site_premium = ARENA_NEW(arena, float *, problem->classes.count),
         .class_hardness = ARENA_NEW(arena, float, problem->classes.count),
         .offering_merit = ARENA_NEW(arena, float, (size_t)problem->offering_count),
     };
@@ -225,7 +281,8 @@ void guide_estimate(struct arena *arena, const struct problem *problem, struct e
             add_to_blend(&estimator, &blends, (int32_t)i);
     }
     MAP_EACH(entry, &blends) {
-        price_blend(problem, entry->value, effort);
+        price_blend(problem, entry->value, NONE, effort);
+        add_premiums(arena, &estimator, entry->value, effort);
         apply_prices(&estimator, entry->value);
     }
     for (int32_t d = 0; d < problem->dimension_count; d++)

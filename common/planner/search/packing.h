@@ -13,10 +13,19 @@
 /* What pods and room are worth, in units of cost. It steers the search and promises nothing. */
 struct guide {
     float *class_value;
+    float *
+        *site_premium; /* for a class that is tied to cells of unlike prices, by site; else NULL */
+    bool sites_differ;
     float *class_hardness;            /* pods are seeded in this order, highest first */
     float *offering_merit;            /* the value that a well filled node holds, over its cost */
     float unit_value[DIMENSIONS_MAX]; /* all above 0 */
 };
+
+static inline float guide_value(const struct guide *guide, int32_t class, int32_t site)
+{
+    return guide->class_value[class] *
+           (guide->site_premium[class] ? guide->site_premium[class][site] : 1);
+}
 
 struct search {
     const struct problem *problem;
@@ -66,7 +75,8 @@ void bin_release(struct bin *bin);
 struct amounts bin_load(const struct problem *problem, const struct bin *bin);
 /* Its host's cost, many times over if only a heavier pool's limit excuses its pool. */
 int64_t bin_cost(const struct problem *problem, const struct bin *bin);
-double lots_value(const struct search *search, const struct lots *lots);
+/* Of the pods that would have to move if the node went. */
+double evictees_value(const struct search *search, const struct host *host);
 double bin_value(const struct search *search, const struct bin *bin);
 double room_value(const struct search *search, const struct amounts *room);
 

@@ -19,7 +19,7 @@ double bin_waste(const struct search *search, const struct bin *bin)
 
     if (host->node && !host->removable)
         return room_value(search, &bin->free);
-    return (double)host->cost - bin_value(search, bin) - lots_value(search, &host->evictees);
+    return (double)host->cost - bin_value(search, bin) - evictees_value(search, host);
 }
 
 void trial_take(struct trial *trial, uint32_t draws, bool nearby)

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "model/names.h"
 #include "planning.h"
 #include "support/testing.h"
@@ -126,6 +127,20 @@ TEST(test_a_spread_that_a_limit_cuts_short_stays_even)
     assert_int_equal(world.plan.unschedulable.count, 28);
 }
 
+TEST(test_the_bound_knows_that_a_spread_must_use_the_dear_zones_too)
+{
+    SCOPED(world_release) struct world world = {.inputs.policy.kind = POLICY_CHEAPEST};
+    const char *manifests = POOL YAML_APP("web", 300, SMALL, YAML_SPREAD("web", YAML_ZONE, ""));
+
+    world_load(&world, manifests);
+    LIST_EACH(offering, world.catalog.offerings)
+        offering->price_microusd_per_hour *= text_equal(offering->zone, "us-east-1a") ? 1 : 3;
+    world_plan(&world, manifests);
+    assert_in_range(world.plan.lower_bound_microusd_per_hour,
+                    world.plan.price_microusd_per_hour * 95 / 100,
+                    world.plan.price_microusd_per_hour);
+}
+
 TEST(test_min_values_keep_enough_alternatives_or_are_named)
 {
     SCOPED(world_release) struct world world = {0};
@@ -190,6 +205,7 @@ int main(void)
         cmocka_unit_test(test_a_limit_goes_to_the_highest_priority_and_then_to_the_most_pods),
         cmocka_unit_test(test_a_heavier_pool_is_used_up_before_a_cheaper_lighter_one),
         cmocka_unit_test(test_a_spread_that_a_limit_cuts_short_stays_even),
+        cmocka_unit_test(test_the_bound_knows_that_a_spread_must_use_the_dear_zones_too),
         cmocka_unit_test(test_min_values_keep_enough_alternatives_or_are_named),
         cmocka_unit_test(test_nodes_that_could_be_anywhere_take_turns_among_zones),
         cmocka_unit_test(test_a_reason_names_the_figure_the_label_or_the_port),
