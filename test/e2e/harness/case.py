@@ -11,6 +11,7 @@ import unittest
 from . import objects
 from .client import Client
 from .cloud import Cloud
+from .iam import calls_not_allowed
 from .kube import Kube
 from .paths import outside_path, stowage
 from .stack import Stack
@@ -38,7 +39,7 @@ FATAL = re.compile(r"Sanitizer|runtime error:|stowage: internal error|is forbidd
 
 class SandboxTest(unittest.TestCase):
     """Call start() first. The test also fails if one of our programs crashes, leaks memory, draws
-    a sanitizer's report or oversteps its RBAC. With KEEP_LOGS=DIR, all logs are copied there."""
+    a sanitizer's report or oversteps its RBAC or IAM policy. KEEP_LOGS=DIR keeps the logs."""
 
     tolerates_denials = False
 
@@ -61,7 +62,6 @@ class SandboxTest(unittest.TestCase):
         self.kube = Kube(self.stack)
         self.cloud = Cloud(self.stack.settings["SANDBOX_URL"])
         self.addCleanup(self.kube.close)
-        self.addCleanup(self.cloud.close)
         self.kube.create(objects.node_class(), *([pool] if pool else []))
         self.up("sandbox-kubelet", *services)
 
@@ -146,8 +146,11 @@ class SandboxTest(unittest.TestCase):
         """A clean stop is what makes LeakSanitizer look. The runner shows the logs on failure."""
         crashed = [part for part in self.ours if not self.stack.is_running(part)]
         self.stack.stop(*self.ours - {"sandbox"})
-        self.stack.stop("sandbox")
         reports = []
+        if self.stack.is_running("sandbox"):
+            reports = [call for call in calls_not_allowed(self.cloud) if call.startswith(SERVICES)]
+            self.cloud.close()
+        self.stack.stop("sandbox")
         for path in sorted(self.stack.folder.glob("*.log")):
             if path.stem.split(".")[0] not in (*SERVICES, "sandbox", "sandbox-kubelet"):
                 continue
