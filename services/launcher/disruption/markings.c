@@ -2,11 +2,12 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "launcher/io/edit.h"
 #include "model/marks.h"
 
-#define MARKING_LIMIT_MS (15 * SECOND_MS)
+/* Writes that were really sent count, and not time: a large replacement waits long for its turns.
+ */
+#define MOST_TRIES 8
 
 /* What one claim is to be given, until the view shows it. */
 struct marking {
@@ -14,7 +15,7 @@ struct marking {
     char *record;
     char *retiring; /* NULL for one that stays */
     char *promised;
-    int64_t until_ms;
+    int tries;
 };
 
 static void marking_free(struct marking *marking)
@@ -38,18 +39,19 @@ void markings_add(struct markings *self, const char *claim_name,
     marking->retiring =
         replacement_removes(replacement, claim_name) ? heap_strdup(replacement->reason) : NULL;
     marking->promised = heap_strdup(promised);
-    marking->until_ms = turn->now.ms + MARKING_LIMIT_MS;
+
     marking_free(map_put(&self->by_claim, claim_name, marking));
 }
 
 void markings_write(struct markings *self, struct launcher *launcher, struct turn *turn)
 {
     MAP_EACH(entry, &self->by_claim) {
-        const struct marking *marking = entry->value;
+        struct marking *marking = entry->value;
         const struct view_object *claim = view_find(launcher->view, KUBE_NODE_CLAIM, entry->key);
 
         if (!claim || object_annotation(claim, MARK_REPLACEMENT) ||
-            turn->now.ms >= marking->until_ms) {
+            (marking->tries >= MOST_TRIES &&
+             !calls_are_out(launcher->calls, call_subject(turn->arena, claim->ref)))) {
             marking_free(map_remove(&self->by_claim, entry->key));
             continue;
         }
@@ -59,6 +61,7 @@ void markings_write(struct markings *self, struct launcher *launcher, struct tur
         edit_annotation(&edit, MARK_RETIRING, marking->retiring);
         edit_annotation(&edit, MARK_PROMISED, marking->promised);
         edit_write(&edit, "mark for a replacement");
+        marking->tries += edit.sent;
     }
 }
 

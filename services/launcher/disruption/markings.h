@@ -15,7 +15,7 @@ struct markings {
 /* With a promise, even an empty one, the claim is held. */
 void markings_add(struct markings *self, const char *claim_name,
                   const struct replacement *replacement, const char *promised, struct turn *turn);
-/* Drops those that are shown, or have failed for too long, and writes the others. */
+/* Drops those that are shown, or have failed too often, and writes the others. */
 void markings_write(struct markings *self, struct launcher *launcher, struct turn *turn);
 bool markings_have_replacement(const struct markings *self, const char *id);
 void markings_release(struct markings *self);

@@ -210,7 +210,8 @@ static bool send_edit(struct edit *edit, const char *verb, const char *why,
     edit->call.basis = edit->object->resource_version;
     edit->call.what = arena_printf(arena, "%s %s %s%s", verb, kube_kind_info(ref.kind)->name,
                                    ref.name, why ? arena_printf(arena, " (%s)", why) : "");
-    return calls_try(edit->launcher->calls, &edit->call, request, edit->turn);
+    edit->sent = calls_try(edit->launcher->calls, &edit->call, request, edit->turn);
+    return edit->sent;
 }
 
 bool edit_write(struct edit *edit, const char *verb)

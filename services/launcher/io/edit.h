@@ -14,6 +14,7 @@ struct edit {
     const struct view_object *object;
     struct doc *patch;
     struct doc *status;
+    bool sent;        /* the write went out, rather than being held back */
     struct call call; /* the caller may set `notable`, `claim`, `counter` and `tags` */
 };
 

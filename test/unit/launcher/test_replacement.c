@@ -292,6 +292,41 @@ WORLD_TEST(test_nodes_of_later_steps_take_no_evicted_pod)
     assert_unmarked(world, later);
 }
 
+WORLD_TEST(test_replacement_with_more_claims_than_can_be_written_at_once_is_not_given_up)
+{
+    world->settings.tick_ms = world->settings.least_sweep_pace_ms = world->settings.sweep_ms =
+        20000;
+    world_patch(world, KUBE_NODE_POOL, "default",
+                "{spec: {disruption: {consolidateAfter: Never}}}");
+    world_start(world);
+    struct plan_proposal growth = world_proposal(world);
+    struct strings names = {0};
+
+    for (int i = 0; i < 50; i++) {
+        const struct plan_launch launch = world_launch(world, &growth, "c5.xlarge", NULL, 0);
+
+        LIST_PUSH(&world->arena, growth.launches, launch);
+        LIST_PUSH(&world->arena, names, launch.name);
+    }
+    world_send(world, &growth);
+    world_run(world, 100);
+    LIST_EACH(name, names)
+        world_patch(world, KUBE_NODE_CLAIM, *name,
+                    "{metadata: {annotations: {" MARK_MUST_GO ": Rebalance}}}");
+    world_run(world, 1);
+
+    struct plan_proposal proposal = world_proposal(world);
+    const struct plan_step step =
+        world_step(world, "Drifted", strings_join(&world->arena, &names, ","));
+    LIST_PUSH(&world->arena, proposal.replacements, step);
+    world_send(world, &proposal);
+    assert_contains(process_log(world->launcher), "remove 50");
+    world_run(world, 300);
+
+    assert_string_equal(world_event(world, "DisruptionBlocked"), "");
+    assert_int_equal(world_live_instances(world), 0);
+}
+
 static void assert_empty_nodes_left(struct world *world, const char *budgets, int count)
 {
     set_budgets(world, budgets);
@@ -369,6 +404,8 @@ int main(void)
         TEST_IN_WORLD(test_without_the_second_look_that_node_would_go),
         TEST_IN_WORLD(test_replacement_is_refused_when_a_node_has_changed_or_a_pod_budget_is_spent),
         TEST_IN_WORLD(test_nodes_of_later_steps_take_no_evicted_pod),
+        TEST_IN_WORLD(
+            test_replacement_with_more_claims_than_can_be_written_at_once_is_not_given_up),
         TEST_IN_WORLD(test_budget_applies_only_to_its_reasons_and_in_its_window),
         TEST_IN_WORLD(test_budget_with_a_bad_schedule_allows_nothing_and_says_why),
         TEST_IN_WORLD(test_only_replica_that_asks_for_it_has_a_ready_successor_before_its_eviction),
