@@ -18,6 +18,7 @@
 enum {
     SCOPE_SIZE = 10,
     WIDEST_SCOPE = 80,
+    LARGE_CLUSTER = 150,
     SETTLING_TICKS_PER_NODE = 400 * 1000,
     SETTLING_POLISH_TICKS_PER_NODE = 4 * TICKS_PER_MS,
     MOST_TICKS_PER_NODE = 12 * TICKS_PER_MS,
@@ -157,13 +158,31 @@ static void ration_moves(struct consolidation *self)
     }
 }
 
+/* A large cluster may not get a whole settling pass within the budget. So a pass that only
+ * constructs goes first, and spends on polish what the budget can spare: what it finds does not
+ * depend on that. */
+static bool skim(struct consolidation *self)
+{
+    struct pass_plan plan = {.scope_size = SCOPE_SIZE, .lane_count = 1};
+    size_t node_count;
+
+    price_of(self->draft, &node_count);
+    if (node_count <= LARGE_CLUSTER || self->effort->settings->max_replacements > 0)
+        return false;
+    int64_t spare = effort_ticks_left(self->effort) / 3 / (int64_t)node_count;
+    plan.polish_ticks_per_node = MIN(spare, SETTLING_POLISH_TICKS_PER_NODE);
+    return pass_run(self->draft, self->effort, &plan) == PASS_CHANGED;
+}
+
 static bool settle(struct consolidation *self)
 {
     const struct pass_plan plan = settling_pass();
 
     while (!has_enough(self)) {
-        enum pass_result result = pass_run(self->draft, self->effort, &plan);
-        if (result != PASS_CHANGED && !merge_nodes(self))
+        bool skimmed = skim(self);
+        enum pass_result result =
+            has_enough(self) ? PASS_HELD_BACK : pass_run(self->draft, self->effort, &plan);
+        if (!skimmed && result != PASS_CHANGED && !has_enough(self) && !merge_nodes(self))
             return result == PASS_FOUND_NOTHING && !has_enough(self) &&
                    !self->effort->settings->limit_moves;
     }
