@@ -42,9 +42,11 @@ static void link_class(struct compiler *compiler, struct pod_class *class,
         const struct rule *rule = &compiler->problem->rules.items[link->rule];
         if (rule->on_host) {
             LIST_PUSH(compiler->arena, class->host_links, *link);
-            class->rule_mask |= UINT64_C(1) << (compiler->origins.items[link->rule].hash % 64);
-            if (link->carries && link->matches && rule->kind != RULE_TOGETHER)
-                class->most_per_node = MIN(class->most_per_node, rule->limit);
+            class->rule_mask |= UINT64_C(1) << link->bit;
+            if (rule->kind != RULE_TOGETHER && link->carries)
+                LIST_PUSH(compiler->arena, class->carried_limits, *link);
+            else if (rule->kind != RULE_TOGETHER)
+                class->bound_mask |= UINT64_C(1) << link->bit;
             class->follows |= rule->kind == RULE_TOGETHER;
         }
         if (rule->first_counter != NONE)
@@ -88,7 +90,7 @@ static void merge_variants(struct compiler *compiler)
             problem->classes.items[problem->classes.count++] = (struct pod_class){
                 .size = size_of(problem, variant),
                 .admission = variant->admission,
-                .most_per_node = INT32_MAX,
+
                 .priority = variant->shape->priority,
                 .example = variant->example,
                 .fingerprint = sorted[i].fingerprint,

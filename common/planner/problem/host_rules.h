@@ -24,4 +24,4 @@ struct host_tally {
 };
 
 struct host_tally host_rules_tally(const struct problem *problem, const struct host *host,
-                                   const struct lots *arrivals, int32_t rule);
+                                   const struct lots *arrivals, const struct link *to_rule);

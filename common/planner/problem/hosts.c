@@ -47,8 +47,9 @@ static void trim_rooms(struct problem *problem)
                 if (isfinite(most_per[d][e]))
                     usable = MIN(usable, most_per[d][e] * (double)source->room.of[e]);
             }
-            if (usable + 1 < (double)source->room.of[d])
-                source->room.of[d] = (int64_t)(usable * (1 + 1e-12) + 1e-6);
+            usable = usable * (1 + 1e-12) + 1e-6; /* so that rounding takes nothing away */
+            if (usable < (double)source->room.of[d])
+                source->room.of[d] = (int64_t)usable;
         }
     }
 }

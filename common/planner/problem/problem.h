@@ -62,6 +62,7 @@ struct rule {
 
 struct link {
     int32_t rule;
+    uint8_t bit; /* the rule's place in masks */
     bool carries;
     bool matches;
 };
@@ -108,9 +109,10 @@ struct pod_class {
     struct amounts size;
     const struct admission *admission; /* NULL for pods that are never placed */
     struct links host_links;
-    struct links domain_links; /* every rule with counters */
-    uint64_t rule_mask;        /* a bit for each host link: classes that share none never clash */
-    int32_t most_per_node;     /* by its own rules, on an empty node */
+    struct links carried_limits; /* those of them that it carries, but for affinity */
+    struct links domain_links;   /* every rule with counters */
+    uint64_t rule_mask;          /* a bit for each host link: classes that share none never clash */
+    uint64_t bound_mask;         /* the same, for the limits that it matches and does not carry */
     const int32_t *cell_of_site;
     LIST(struct cell) cells; /* those with a host for it */
     bool follows;            /* it carries or matches an affinity on the hostname */

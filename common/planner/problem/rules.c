@@ -225,7 +225,9 @@ static bool can_bind(const struct draft *draft, const struct variant_list *membe
 static struct link *link_to(struct compiler *compiler, struct variant *variant, int32_t rule)
 {
     if (variant->links.count == 0 || LIST_LAST(variant->links).rule != rule)
-        LIST_PUSH(&compiler->scratch, variant->links, (struct link){.rule = rule});
+        LIST_PUSH(
+            &compiler->scratch, variant->links,
+            (struct link){.rule = rule, .bit = (uint8_t)(compiler->origins.items[rule].hash % 64)});
     return &LIST_LAST(variant->links);
 }
 

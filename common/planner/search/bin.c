@@ -102,7 +102,7 @@ static bool has_company(const struct search *search, const struct bin *bin, int3
         if (rule->kind != RULE_TOGETHER || !link->carries)
             continue;
         struct host_tally tally =
-            host_rules_tally(problem, bin_host(problem, bin), &bin->lots, link->rule);
+            host_rules_tally(problem, bin_host(problem, bin), &bin->lots, link);
         if (tally.matching > tally.self_matched)
             continue;
         /* A group that follows only itself has to be on this node whole. */
