@@ -7,8 +7,6 @@
 #include "solver/outlook.h"
 
 #define QUIET_INTERVALS 6
-/* Enough for one pass to reach the last node. */
-#define SEARCH_MS_PER_NODE 2
 /* Lets the last evicted pods' successors be seen bound. */
 #define AFTER_WAVE_MS SECOND_MS
 #define DECLINES_BEFORE_SPARING 3
@@ -186,7 +184,7 @@ void consolidation_solve(struct consolidation *self, struct turn *turn)
     if (solve->settings.time_limit_ms > 0) {
         const int64_t nodes = (int64_t)view_objects(self->tenant->view, KUBE_NODE)->count;
         solve->settings.time_limit_ms =
-            MAX(solve->settings.time_limit_ms, nodes * SEARCH_MS_PER_NODE);
+            MAX(solve->settings.time_limit_ms, nodes * self->tenant->settings->search_ms_per_node);
     }
     solve_start(solve, turn, THEN(on_solved, self));
 }

@@ -25,6 +25,8 @@ static const struct flag flags[] = {
      .env = "BATCH_MAX_DURATION", .help = "The longest that a pod waits for a burst to end"},
     {"time-limit", .duration_ms = &settings.search.time_limit_ms, .fallback = "2s",
      .help = "The longest search for a cheaper plan; a few pods get less"},
+    {"time-limit-per-node", .duration_ms = &settings.search_ms_per_node, .fallback = "2ms",
+     .help = "A search for replacements gets this for each node, if that is longer"},
     {"consolidation-interval", .duration_ms = &settings.consolidation_interval_ms,
      .fallback = "10s",
      .help = "How often a changing cluster is searched for replacements; 0 for never"},

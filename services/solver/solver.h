@@ -21,6 +21,7 @@ struct solver_settings {
     int64_t batch_idle_ms;
     int64_t batch_max_ms;
     int64_t consolidation_interval_ms; /* 0 turns consolidation off */
+    int64_t search_ms_per_node;        /* lengthens a search for replacements in a large cluster */
     int64_t group_unneeded_ms;         /* how long a group's node stays after it last took a pod */
     struct strings cluster_markets;    /* "CLUSTER=MARKET", for those that are not in `market` */
     int64_t jobs;                      /* solves at a time; 0 means 2 */
