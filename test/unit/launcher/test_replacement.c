@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "model/marks.h"
 #include "model/names.h"
 #include "model/read/read.h"
@@ -294,8 +296,8 @@ WORLD_TEST(test_nodes_of_later_steps_take_no_evicted_pod)
 
 WORLD_TEST(test_replacement_with_more_claims_than_can_be_written_at_once_is_not_given_up)
 {
-    world->settings.tick_ms = world->settings.least_sweep_pace_ms = world->settings.sweep_ms =
-        20000;
+    world->settings.lease_ms = 60000;
+    world->settings.least_sweep_pace_ms = 10000; /* or it would remove them as empty, one by one */
     world_patch(world, KUBE_NODE_POOL, "default",
                 "{spec: {disruption: {consolidateAfter: Never}}}");
     world_start(world);
@@ -309,19 +311,21 @@ WORLD_TEST(test_replacement_with_more_claims_than_can_be_written_at_once_is_not_
         LIST_PUSH(&world->arena, names, launch.name);
     }
     world_send(world, &growth);
-    world_run(world, 100);
+    world_run(world, 15);
     LIST_EACH(name, names)
         world_patch(world, KUBE_NODE_CLAIM, *name,
                     "{metadata: {annotations: {" MARK_MUST_GO ": Rebalance}}}");
-    world_run(world, 1);
+    driver_run_for(world->driver, 200);
 
     struct plan_proposal proposal = world_proposal(world);
     const struct plan_step step =
         world_step(world, "Drifted", strings_join(&world->arena, &names, ","));
     LIST_PUSH(&world->arena, proposal.replacements, step);
-    world_send(world, &proposal);
-    assert_contains(process_log(world->launcher), "remove 50");
-    world_run(world, 300);
+    driver_publish(world->driver, &topic_plan_proposal, "test", &proposal);
+    while (!strstr(process_log(world->launcher), "remove 50"))
+        assert_true(driver_step(world->driver, driver_now(world->driver).ms + 10));
+    process_freeze(world->launcher, 20000); /* with some marks still waiting for their turn */
+    world_run(world, 60);
 
     assert_string_equal(world_event(world, "DisruptionBlocked"), "");
     assert_int_equal(world_live_instances(world), 0);
