@@ -139,6 +139,7 @@ static void visit_cloud(struct visit *visit)
 static struct visit *next_due_poll(const struct world *world)
 {
     LIST_EACH(visit, world->visits)
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): end_visit unlists what it frees. */
         if ((*visit)->again_ms && (*visit)->again_ms <= driver_now(world->driver).ms)
             return *visit;
     return NULL;

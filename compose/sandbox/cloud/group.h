@@ -57,7 +57,7 @@ const char *delivery_name(enum delivery delivery);
 
 /* Copies the struct, which needs a new name, a type and a subnet, and gives it a launch template.
  */
-struct cloud_group *cloud_group_add(struct cloud *cloud, const struct cloud_group *group);
+struct cloud_group *cloud_group_add(struct cloud *cloud, const struct cloud_group *given);
 /* NULL when there is none of that name. */
 struct cloud_group *cloud_group_find(const struct cloud *cloud, const char *name);
 
