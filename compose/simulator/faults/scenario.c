@@ -36,6 +36,7 @@ bool scenario_prepare(struct arena *arena, struct random *random, struct world_o
     options->launcher.sweep_ms = 30 * SECOND_MS;
     options->launcher.least_sweep_pace_ms = 2 * SECOND_MS;
     options->launcher.class_refresh_ms = 5 * MINUTE_MS;
+    options->launcher.groups.poll_ms = options->launcher.groups.refresh_ms = MINUTE_MS;
     options->launcher.breaker_pause_ms = MINUTE_MS;
     options->launcher.register_timeout_ms = 3 * MINUTE_MS;
     options->launcher.launch_timeout_ms = 3 * MINUTE_MS;

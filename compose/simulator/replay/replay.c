@@ -9,6 +9,7 @@
 #include "simulator/replay/meter.h"
 
 #define WARM_UP_MS (30 * SECOND_MS)
+#define SWEEP_MS_PER_POD 60
 #define PATIENCE_MS (10 * MINUTE_MS)
 
 struct replay {
@@ -24,6 +25,19 @@ struct replay {
     size_t next_preemption;
 };
 
+/* The launcher's look at every node is most of a large replay's work, so there it is rarer. */
+static int64_t sweep_pace_ms(const struct trace *trace)
+{
+    double pod_ms = 0;
+    int64_t end_ms = 1;
+    LIST_EACH(pod, trace->pods) {
+        pod_ms += (double)(pod->end_ms - pod->start_ms);
+        end_ms = MAX(end_ms, pod->end_ms);
+    }
+    int64_t mean_pods = (int64_t)(pod_ms / (double)end_ms);
+    return MIN(5 * SECOND_MS + mean_pods * SWEEP_MS_PER_POD, 5 * MINUTE_MS);
+}
+
 /* Nothing fails in a replay, so the timers that only find failures can be slow, and weeks pass in
  * minutes. */
 static struct world_options world_options_for(const struct replay_options *options)
@@ -37,7 +51,8 @@ static struct world_options world_options_for(const struct replay_options *optio
     world.heartbeat_ms = 10 * SECOND_MS;
     world.watcher.lease_duration_ms = world.launcher.lease_ms = 5 * MINUTE_MS;
     world.launcher.sweep_ms = 10 * MINUTE_MS;
-    world.launcher.least_sweep_pace_ms = MINUTE_MS;
+    world.launcher.least_sweep_pace_ms = sweep_pace_ms(options->trace);
+    world.launcher.groups.poll_ms = world.launcher.groups.refresh_ms = HOUR_MS;
     world.launcher.tick_ms = 5 * SECOND_MS;
     world.launcher.steer_pace_ms = 500;
     world.launcher.collect_interval_ms = world.launcher.class_refresh_ms = 6 * HOUR_MS;
