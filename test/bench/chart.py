@@ -9,7 +9,7 @@ def draw(rows: list[tuple[str, float, float]]) -> str:
     """Each row is a name, our cost and our bound, both as shares of Karpenter's cost."""
     bottom = TOP + ROW * len(rows)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{LEFT + WIDTH + 60}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{LEFT + WIDTH + 90}" '
         f'height="{bottom + 28}" font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
         f'<text x="{LEFT}" y="22">Cost of the plan (blue) and its proven bound (black), '
