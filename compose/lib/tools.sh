@@ -81,12 +81,18 @@ install_control_plane() {
     install_from_conda control-plane etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
 }
 
+# configure PRESET
+configure() {
+    local generator=()
+    [[ -f $ROOT/build/$1/CMakeCache.txt ]] || generator=(-G Ninja)
+    (cd "$ROOT" && cmake --preset "$1" "${generator[@]}" >/dev/null)
+}
+
 # build PRESET [TARGET...]: progress is shown only on a terminal.
 build() {
-    local preset=$1 generator=() quiet='/^\[[0-9]/d; /^ninja: no work/d'
+    local preset=$1 quiet='/^\[[0-9]/d; /^ninja: no work/d'
     shift
-    [[ -f $ROOT/build/$preset/CMakeCache.txt ]] || generator=(-G Ninja)
-    (cd "$ROOT" && cmake --preset "$preset" "${generator[@]}" >/dev/null) || return
+    configure "$preset" || return
     local command=(cmake --build "$ROOT/build/$preset" -j "$(nproc)" ${1:+--target} "$@")
     if [[ -t 2 ]]; then "${command[@]}" >&2; else "${command[@]}" | sed "$quiet" >&2; fi
 }

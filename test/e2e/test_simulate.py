@@ -1,6 +1,7 @@
 """stowage simulate: replays for users, and the promises under seeded faults."""
 
 import json
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
@@ -11,7 +12,7 @@ HEADER = "start_s,end_s,app,cpu_milli,memory_mib,gpus\n"
 M5_LARGE_PER_HOUR = 0.096
 
 
-class Case(unittest.TestCase):
+class Replay(unittest.TestCase):
     def write(self, name, text):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -20,12 +21,10 @@ class Case(unittest.TestCase):
         return path
 
     def simulate(self, *arguments, status=0):
-        result = stowage("simulate", *arguments, "-o", "json", timeout=550)
+        result = stowage("simulate", *arguments, "-o", "json")
         self.assertEqual(result.returncode, status, result.stdout[-2000:] + result.stderr)
         return json.loads(result.stdout)
 
-
-class Replay(Case):
     def replay(self, rows, *arguments, **pool):
         pools = {"apiVersion": "karpenter.sh/v1", **objects.pool(**pool)}
         return ["--trace", self.write("trace.csv", HEADER + rows),
@@ -88,12 +87,10 @@ class Replay(Case):
         self.assertEqual(stowage("simulate").returncode, 2)
 
 
-class Faults(Case):
-    def test_the_first_hundred_seeds_hold_every_promise(self):
-        self.assertEqual(self.simulate("--faults", "--seeds", 100)["failed"], 0)
-
-    def test_the_second_hundred_seeds_hold_every_promise(self):
-        self.assertEqual(self.simulate("--faults", "--seed", 101, "--seeds", 100)["failed"], 0)
+class Faults(unittest.TestCase):
+    def test_ten_seeds_are_clean_under_the_build_being_tested(self):
+        result = stowage("simulate", "--faults", "--seeds", 10)
+        self.assertEqual(result.stdout + result.stderr, "10 of 10 seeds held all five promises\n")
 
     def test_a_seed_repeats_exactly_and_another_differs(self):
         first, again, other = (stowage("simulate", "--faults", "-v", "--seed", seed)
@@ -101,9 +98,26 @@ class Faults(Case):
         self.assertEqual((first.stdout, first.stderr), (again.stdout, again.stderr))
         self.assertNotEqual(first.stdout, other.stdout)
 
+
+class ManySeeds(unittest.TestCase):
+    """On the release build, where a seed takes a sixth of the time that it does with sanitizers."""
+
+    @classmethod
+    def setUpClass(cls):
+        script = "set -o pipefail && source compose/lib/tools.sh && build release stowage"
+        subprocess.run(["bash", "-c", script], cwd=ROOT, check=True)
+
+    def faults(self, *arguments):
+        command = [ROOT / "build/release/bin/stowage", "simulate", "--faults", *arguments]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    def test_two_hundred_seeds_hold_every_promise(self):
+        result = self.faults("--seeds=200")
+        self.assertEqual(result.stdout + result.stderr, "200 of 200 seeds held all five promises\n")
+
     def test_the_checks_notice_each_defeated_safeguard(self):
         for safeguard in ("client-token", "recheck", "resync"):
-            statuses = (stowage("simulate", "--faults", "--break", safeguard, "--seed", seed,
-                                "-o", "json") for seed in range(1, 61))
-            self.assertTrue(any(result.returncode == 1 and '"breach"' in result.stdout
-                                for result in statuses), safeguard)
+            results = (self.faults(f"--break={safeguard}", f"--seed={seed}")
+                       for seed in range(1, 101))
+            self.assertTrue(any(result.returncode == 1 and " broke at " in result.stdout
+                                for result in results), safeguard)
