@@ -24,6 +24,7 @@ static const struct metric failures_total = {"karpenter_voluntary_disruption_que
 
 struct replacements {
     struct markings markings;
+    struct deadlines rolling_back; /* by id */
     int64_t rolled_back_until_ms;
     int64_t paused_until_ms;
     int wasted; /* rollbacks in a row that had bought nodes */
@@ -48,6 +49,7 @@ struct replacements *replacements_new(void)
 void replacements_free(struct replacements *self)
 {
     markings_release(&self->markings);
+    deadlines_release(&self->rolling_back);
     free(self);
 }
 
@@ -152,61 +154,95 @@ static bool is_added(const struct work *work, const struct visit *member)
     return strings_contain(&work->record.added, member->claim->ref.name);
 }
 
-static void note_rollback(const struct work *work)
+/* Returns whether this is the first look at it, when the reason is still the original one. */
+static bool note_rollback(const struct work *work)
 {
     struct replacements *self = work->launcher->replacements;
     struct turn *turn = work->turn;
     const int64_t longest_ms = work->launcher->settings->breaker_pause_ms * 12;
-    const bool is_new = !replacements_rolled_back(self, turn->now.ms);
+    const char *id = text_or(work->record.id, "");
+    const bool is_new = !deadlines_has(&self->rolling_back, id, turn->now.ms);
     bool bought = false;
 
     self->rolled_back_until_ms = turn->now.ms + QUIET_AFTER_ROLLBACK_MS;
+    deadlines_set(&self->rolling_back, id, turn->now.ms + MINUTE_MS);
     if (!is_new)
-        return;
+        return false;
     turn_metric(turn, &failures_total, 1, TAGS("reason", work->record.reason));
     LIST_EACH(member, work->members)
         bought |= is_added(work, member) && object_is(member->claim, CONDITION_LAUNCHED);
     if (bought)
         self->paused_until_ms = turn->now.ms + random_backoff_ms(turn->random, ++self->wasted,
                                                                  longest_ms / 64, longest_ms);
+    return true;
 }
 
 /* Returns whether any is still marked. */
-static bool release_old(const struct work *work, const char *why)
+static bool release_old(const struct work *work)
 {
     bool marked = false;
 
     LIST_EACH(member, work->members) {
-        if (!goes(work, member) || claim_is_going(member))
-            continue;
-        events_warn(work->launcher->events, work->turn, member->claim->ref, "DisruptionBlocked",
-                    "replacement %s is rolled back: %s", work->record.id, why);
-        unmark(member);
-        marked = true;
+        if (goes(work, member) && !claim_is_going(member)) {
+            unmark(member);
+            marked = true;
+        }
     }
     return marked;
 }
 
-/* The old nodes are released first: while they are leaving, their pods need the new ones. A new
- * node that is ready may take pods at any moment, so it is left to go as any empty node would. */
+/* A node that is ready counts against budgets, so it goes as a replacement of its own. */
+static void retire_spare(const struct visit *member)
+{
+    struct arena *arena = member->turn->arena;
+    struct replacement removal = replacement_new(member->launcher, REASON_EMPTY, member->turn);
+    struct edit claim = visit_edit_claim(member);
+
+    LIST_PUSH(arena, removal.removed, (struct removal){.claim = member->claim->ref.name});
+    edit_annotation(&claim, MARK_REPLACEMENT, replacement_format(arena, &removal));
+    edit_annotation(&claim, MARK_RETIRING, REASON_EMPTY);
+    edit_annotation(&claim, MARK_PROMISED, "");
+    edit_write(&claim, "retire the spare");
+}
+
+/* Returns whether any has yet to be seen leaving. One stays if pods have come, or are coming. */
+static bool give_up_added(const struct work *work)
+{
+    const bool begun = progress_of(work).begun;
+    bool waiting = false;
+
+    LIST_EACH(member, work->members) {
+        const bool ready = object_is(member->claim, CONDITION_INITIALIZED);
+
+        if (!is_added(work, member) || object_is_deleting(member->claim) || (ready && begun) ||
+            node_workload_count(work->launcher->view, member->node) > 0)
+            continue;
+        if (is_late(work) && !ready)
+            breakers_count_failure(member);
+        if (ready)
+            retire_spare(member);
+        else
+            claim_delete(member, "replacement_failed");
+        waiting = true;
+    }
+    return waiting;
+}
+
+/* The new nodes are given up before the old ones are released, since limits have room only for one
+ * side. Meanwhile the old nodes' pods seem to need room, so no plan is admitted. */
 static void roll_back(const struct work *work, const char *why)
 {
-    note_rollback(work);
+    const bool is_new = note_rollback(work);
+
     LIST_EACH(member, work->members) {
-        if (is_late(work) && is_added(work, member) &&
-            !object_is(member->claim, CONDITION_INITIALIZED))
-            breakers_count_failure(member);
+        if (is_new && goes(work, member) && !claim_is_going(member))
+            events_warn(work->launcher->events, work->turn, member->claim->ref, "DisruptionBlocked",
+                        "replacement %s is rolled back: %s", work->record.id, why);
     }
-    if (release_old(work, why))
+    if (give_up_added(work) || release_old(work))
         return;
-    LIST_EACH(member, work->members) {
-        if (is_added(work, member) && !claim_is_going(member) &&
-            !object_is(member->claim, CONDITION_INITIALIZED) &&
-            node_workload_count(work->launcher->view, member->node) == 0)
-            claim_delete(member, "replacement_failed");
-        else
-            unmark(member);
-    }
+    LIST_EACH(member, work->members)
+        unmark(member);
 }
 
 /* Why the new nodes will never be there, or NULL. */
@@ -364,6 +400,7 @@ void replacements_advance(struct launcher *self, struct turn *turn)
 {
     struct works works = {0};
 
+    deadlines_expire(&self->replacements->rolling_back, turn->now.ms);
     markings_write(&self->replacements->markings, self, turn);
     MAP_EACH(entry, view_objects(self->view, KUBE_NODE_CLAIM)) {
         const char *text = object_annotation(entry->value, MARK_REPLACEMENT);

@@ -129,9 +129,12 @@ WORLD_TEST(test_replacement_that_never_joins_is_rolled_back_and_not_tried_again_
     start_with_two_nodes(world);
     world->aws.cloud->settings.never_join = true;
     propose_merge(world);
-    world_run(world, 40);
+    world_run(world, 2);
+    world->most_staying = 0;
+    world_run(world, 38);
 
     assert_rolled_back(world);
+    assert_int_equal(world->most_staying, 2); /* never both sides, or a limit could be exceeded */
     assert_contains(world_event(world, "DisruptionBlocked"), "not ready in time");
     assert_null(world_claim(world, propose_merge(world)));
     world_run(world, 60);
@@ -195,10 +198,13 @@ WORLD_TEST(test_pod_marked_while_the_new_node_boots_is_not_evicted)
     start_with_two_nodes(world);
     propose_merge(world);
     world_run(world, 2);
+    world->most_staying = 0;
+    world_patch(world, KUBE_NODE_POOL, "default", "{spec: {disruption: {consolidateAfter: 1h}}}");
     world_patch(world, KUBE_POD, "web-4", DO_NOT_DISRUPT);
     world_run(world, 30);
 
     assert_rolled_back(world);
+    assert_int_equal(world->most_staying, 2);
     assert_contains(world_event(world, "DisruptionBlocked"), "default/web-4");
 }
 

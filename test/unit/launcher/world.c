@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "document/yaml.h"
 #include "model/catalog_folder.h"
+#include "model/marks.h"
 #include "proto/catalog.h"
 #include "sandbox/cloud/instance.h"
 #include "service/stream.h"
@@ -110,6 +111,7 @@ static void on_change(void *context, const struct version *before, const struct 
                                   !version_is_deleting(before) &&
                                   (!after || version_is_deleting(after));
     int deleting = 0;
+    int staying = 0;
 
     if (latest->kind == KUBE_LEASE || latest->kind == KUBE_EVENT)
         return;
@@ -117,8 +119,12 @@ static void on_change(void *context, const struct version *before, const struct 
     if (latest->kind != KUBE_POD || !world->pods_frozen)
         (after ? view_source_put : view_source_remove)(world->source, latest->kind, latest->object);
     world->changed = true;
-    MAP_EACH(entry, &world->kubernetes.objects[KUBE_NODE_CLAIM])
+    MAP_EACH(entry, &world->kubernetes.objects[KUBE_NODE_CLAIM]) {
         deleting += version_is_deleting(entry->value);
+        staying +=
+            !version_is_deleting(entry->value) && !version_annotation(entry->value, MARK_RETIRING);
+    }
+    world->most_staying = MAX(world->most_staying, staying);
     world->most_deleting = MAX(world->most_deleting, deleting);
 }
 

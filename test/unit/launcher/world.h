@@ -59,6 +59,7 @@ struct world {
 
     int writes; /* requests that could change something, but for Leases and events */
     int evictions;
+    int most_staying;  /* claims at once that are neither deleted nor retiring */
     int most_deleting; /* claims at once */
 
     /* Private. */
