@@ -81,11 +81,16 @@ static void world_close(struct world *world)
     view_free(world->view);
 }
 
+static const char *target_asked(const struct world *world)
+{
+    return world->asked ? world->asked->request.target : "no request";
+}
+
 static void answer(struct world *world, const char *expected, int status, const char *body)
 {
     struct exchange *exchange = world->asked;
 
-    assert_contains(exchange ? exchange->request.target : "no request", expected);
+    assert_contains(target_asked(world), expected);
     world->asked = NULL;
     exchange_reply(exchange, status, body);
     driver_run_for(world->driver, 4000);
@@ -114,7 +119,7 @@ TEST(test_nothing_is_published_until_the_last_page_has_come)
     answer(&world, "continue=next", 200, PAGE("", POD("c")));
     assert_true(is_fresh(&world));
     assert_int_equal(view_pod_count(world.view), 3);
-    assert_contains(world.asked->request.target, "resourceVersion=10");
+    assert_contains(target_asked(&world), "resourceVersion=10");
     assert_int_equal(world.writes, 0);
 }
 
@@ -125,7 +130,7 @@ TEST(test_a_list_whose_token_has_expired_begins_again)
     world_open(&world, 200);
     answer(&world, "limit=2", 200, PAGE(",\"continue\":\"next\"", POD("a") "," POD("b")));
     answer(&world, "continue=next", 410, "{}");
-    assert_null(strstr(world.asked->request.target, "continue"));
+    assert_null(strstr(target_asked(&world), "continue"));
     answer(&world, "limit=2", 200, PAGE("", POD("b")));
 
     assert_int_equal(view_pod_count(world.view), 1);
@@ -144,7 +149,7 @@ TEST(test_a_broken_watch_makes_the_view_stale_until_it_goes_on_from_the_last_ver
     assert_false(is_fresh(&world));
     answer(&world, "limit=1", 200, PAGE("", ""));
     assert_true(is_fresh(&world));
-    assert_contains(world.asked->request.target, "resourceVersion=12");
+    assert_contains(target_asked(&world), "resourceVersion=12");
     assert_int_equal(view_pod_count(world.view), 2);
 }
 
