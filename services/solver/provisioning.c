@@ -11,6 +11,8 @@
 #define SHORTEST_LOOK_INTERVAL_MS 5
 #define OBJECTS_PER_LOOK_MS 250
 
+/* One pod's best node is found without a search. */
+#define FIRST_POD_SEARCH_MS 5
 #define SEARCH_MS_PER_POD 50
 #define RESEND_INTERVAL_MS 500
 #define FIRST_ANSWER_WAIT_MS (2 * SECOND_MS)
@@ -335,6 +337,7 @@ void provisioning_solve(struct provisioning *self, struct turn *turn)
     solve->phantoms = phantoms_find(&solve->arena, self->tenant->view);
 
     const int64_t pods = (int64_t)self->waiting.count + phantoms_unplaced_count(&solve->phantoms);
-    solve->settings.time_limit_ms = MIN(solve->settings.time_limit_ms, pods * SEARCH_MS_PER_POD);
+    solve->settings.time_limit_ms =
+        MIN(solve->settings.time_limit_ms, FIRST_POD_SEARCH_MS + (pods - 1) * SEARCH_MS_PER_POD);
     solve_start(self->solve, turn, THEN(on_solved, self));
 }
