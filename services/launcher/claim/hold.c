@@ -64,7 +64,8 @@ static bool runs_pod_of(const struct visit *visit, const struct view_object *dae
     return false;
 }
 
-static bool daemons_are_bound(const struct visit *visit)
+/* With `past`, only those that could get past that taint count. */
+static bool daemons_are_bound(const struct visit *visit, const struct taint *past)
 {
     if (!visit->node->node || !visit->claim->claim)
         return true;
@@ -74,7 +75,7 @@ static bool daemons_are_bound(const struct visit *visit)
 
         if (shape && pod_shape_selects(shape, &visit->node->node->meta.labels) &&
             !taints_first_untolerated(&visit->claim->claim->taints, &shape->tolerations, false) &&
-            !runs_pod_of(visit, object))
+            (!past || tolerations_cover(&shape->tolerations, past)) && !runs_pod_of(visit, object))
             return false;
     }
     return true;
@@ -90,7 +91,8 @@ static bool cordon_is_over(const struct visit *visit)
 
     return now_unix_ms >= object_annotation_unix_ms(visit->node, MARK_CORDON_UNTIL) ||
            (object_label(visit->node, LABEL_INITIALIZED) &&
-            (daemons_are_bound(visit) || now_unix_ms >= initialized_unix_ms + DAEMON_PATIENCE_MS));
+            (daemons_are_bound(visit, NULL) ||
+             now_unix_ms >= initialized_unix_ms + DAEMON_PATIENCE_MS));
 }
 
 static bool promise_is_kept(const struct visit *visit, const struct promises *promised)
@@ -152,6 +154,15 @@ static int64_t extension_ms(const struct visit *visit)
     return until_unix_ms - visit->turn->now.unix_ms;
 }
 
+/* A scheduler with a backlog may come to the DaemonSets' pods last. Opening the node before then
+ * would give their room to other pods. */
+static bool awaits_daemons(const struct visit *visit)
+{
+    const struct taint hold = {MARK_HOLD_TAINT, visit->claim->ref.name, TAINT_NO_SCHEDULE};
+
+    return !daemons_are_bound(visit, &hold) && (!has_run_out(visit) || extension_ms(visit) > 0);
+}
+
 /* Returns whether the hold is over. If not, it may put the deadline off. */
 static bool judge_hold(const struct visit *visit, const struct promises *promised,
                        struct edit *claim, struct edit *node)
@@ -161,7 +172,7 @@ static bool judge_hold(const struct visit *visit, const struct promises *promise
     if (!visit->memory->awaited_ms || in_replacement)
         visit->memory->awaited_ms = visit->turn->now.ms;
     if (promise_is_kept(visit, promised) && (promised->count > 0 || !in_replacement))
-        return true;
+        return in_replacement || !awaits_daemons(visit);
     if (in_replacement) {
         keep_for_replacement(visit, node);
         return false;

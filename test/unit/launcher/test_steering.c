@@ -48,6 +48,15 @@ WORLD_TEST(test_when_pods_may_not_be_patched_it_says_so_and_opens_the_node)
     assert_contains(world_event(world, "SteeringUnavailable"), "may not be patched");
 }
 
+static void bind_daemon_pod(struct world *world, const char *claim)
+{
+    world_put(
+        world,
+        "{kind: Pod, metadata: {name: agent-0, ownerReferences: [{kind: DaemonSet, name: agent,"
+        " controller: true}]}, spec: {nodeName: %s, containers: [{}]}}",
+        world_node_name(world, claim));
+}
+
 WORLD_TEST(test_node_stays_cordoned_until_its_daemon_pod_is_bound)
 {
     world_put(world, "{kind: DaemonSet, metadata: {name: agent},"
@@ -58,13 +67,25 @@ WORLD_TEST(test_node_stays_cordoned_until_its_daemon_pod_is_bound)
     assert_true(doc_bool_at(world_node(world, claim), "spec.unschedulable", false));
     assert_false(has_taint(world_node(world, claim), MARK_HOLD_TAINT));
 
-    world_put(
-        world,
-        "{kind: Pod, metadata: {name: agent-0, ownerReferences: [{kind: DaemonSet, name: agent,"
-        " controller: true}]}, spec: {nodeName: %s, containers: [{}]}}",
-        world_node_name(world, claim));
+    bind_daemon_pod(world, claim);
     world_run(world, 1);
     assert_true(runs_on(world, "web-0", claim));
+}
+
+WORLD_TEST(test_a_late_daemon_pod_does_not_lose_its_room_to_other_pods)
+{
+    world->settings.hold_timeout_ms = 120000;
+    world_put(world, "{kind: DaemonSet, metadata: {name: agent}, spec: {template: {spec:"
+                     " {tolerations: [{operator: Exists}], containers: [{}]}}}}");
+    start_with_two_apps(world);
+    const char *claim = world_propose(world, "c5.2xlarge", "web", 3);
+    world_run(world, 40);
+    assert_true(runs_on(world, "web-2", claim));
+    assert_true(has_taint(world_node(world, claim), MARK_HOLD_TAINT));
+
+    bind_daemon_pod(world, claim);
+    world_run(world, 2);
+    assert_false(has_taint(world_node(world, claim), MARK_HOLD_TAINT));
 }
 
 WORLD_TEST(test_hold_ends_at_its_stored_deadline_whoever_is_running)
@@ -125,6 +146,7 @@ int main(void)
         TEST_IN_WORLD(test_with_steering_off_no_pod_is_patched_and_no_node_held),
         TEST_IN_WORLD(test_when_pods_may_not_be_patched_it_says_so_and_opens_the_node),
         TEST_IN_WORLD(test_node_stays_cordoned_until_its_daemon_pod_is_bound),
+        TEST_IN_WORLD(test_a_late_daemon_pod_does_not_lose_its_room_to_other_pods),
         TEST_IN_WORLD(test_hold_ends_at_its_stored_deadline_whoever_is_running),
         TEST_IN_WORLD(
             test_hold_outlasts_a_scheduler_that_is_working_through_a_backlog_but_not_for_ever),
